@@ -1,0 +1,1 @@
+"""Several language models debate a decision or review code, as a durable Temporal workflow."""

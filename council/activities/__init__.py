@@ -1,0 +1,1 @@
+"""The only way from a workflow to the world."""

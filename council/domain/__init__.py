@@ -1,0 +1,1 @@
+"""Records, events and rules. Pure: no I/O and no Temporal."""

@@ -1,0 +1,21 @@
+"""What every record and message is made of."""
+
+import hashlib
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
+
+Json = dict[str, Any]
+
+
+class Model(BaseModel):
+    """Unknown fields are ignored, so that an older reader opens what a newer writer stored."""
+
+    # Most commands use a few of the models; building the rest would only slow their start.
+    model_config = ConfigDict(defer_build=True)
+
+
+def digest(*parts: object, length: int = 32) -> str:
+    """A stable name for some content."""
+    return hashlib.sha256(to_json(parts)).hexdigest()[:length]

@@ -1,0 +1,45 @@
+"""What a client packed for one council, beside the tree that seats may read."""
+
+from typing import Literal
+
+from council.domain.base import Model
+from council.domain.roles import Role
+
+
+class Source(Model):
+    """One text for the brief, with its secrets masked."""
+
+    kind: Literal["file", "rules", "earlier", "commits", "note", "tracker", "decision"]
+    """In order of claim on the brief's room. `earlier` is the log being followed up; the last three are memory."""
+    label: str
+    text: str
+
+
+class FileState(Model):
+    path: str
+    state: Literal["sent", "withheld", "skipped"]
+    reason: str | None = None
+
+
+class Pack(Model):
+    project: str | None = None
+    """The normalised origin URL, else the git common directory. None outside a repository."""
+    branch: str | None = None
+    age_days: int = 0
+    sources: list[Source] = []
+    files: list[FileState] = []
+    """Each file that the user named."""
+    readable: int = 0
+    """How many files the tree holds. With none, seats get no tools."""
+    outline: str = ""
+    """A summary of folders and file names, with no content."""
+    withheld: list[FileState] = []
+    """What was kept out of the tree and why. An ignored folder is one entry."""
+    masked: list[str] = []
+    """The paths in which keys were masked."""
+    roles: list[Role] = []
+    """The user's and the repository's roles and skills."""
+    language: str | None = None
+    budget: float | None = None
+    """The repository's cap, which can only lower another."""
+    warnings: list[str] = []

@@ -1,0 +1,100 @@
+"""The workflow's one argument, which is also the HTTP body."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from council.domain import limits
+from council.domain.base import Json, Model
+from council.domain.errors import BadInput, problems
+
+Format = Literal["design", "review", "audit", "experts", "perspectives", "board", "panel"]
+Priority = Literal["P0", "P1", "P2"]
+ExpertsMode = Literal["debate", "discuss", "improve", "review"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+CouncilId = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+
+class InlineFile(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    path: Name = Field(description="A label for the text. Nothing is read from it.")
+    text: str
+
+
+class Request(Model):
+    """What to convene a council on. Only `format` is always required."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    format: Format = "design"
+    question: str = Field("", description="The request in the user's words. A review or an audit needs none.")
+    files: list[InlineFile] = Field([], description="Context for the brief.")
+    seats: list[Name] = Field([], max_length=limits.SEATS, description="The roster, each as ROLE or ROLE=MODEL.")
+    model: Name | None = Field(None, description="One model for every seat and the chair.")
+    chair: Name | None = Field(None, description="The chair's model.")
+    deep: bool = Field(False, description="Put every seat on the deep tier.")
+    budget: float | None = Field(None, gt=0, description="The spending cap in US dollars.")
+    language: Name | None = Field(None, description="The language to write in; by default the request's.")
+    scope: list[Name] = Field([], description="Let seats read only these folders of the snapshot.")
+    no_repo: bool = Field(False, description="Let seats read nothing but the files named.")
+    unattended: bool = Field(False, description="Approve the card and the log automatically, and ask nothing.")
+    file_issues: bool = Field(False, description="File tracker items even when unattended.")
+
+    diff: str | None = Field(None, description="review: a diff, or a plan in prose.")
+    intent: str = Field("", description="review: what the change is meant to do.")
+    out_of_scope: str = Field("", description="review: what not to judge.")
+    members: list[Name] = Field([], max_length=8, description="review, panel: the models.")
+    fail_on: Priority | None = Field(None, description="review, audit: the lowest priority that fails; P1 if unset.")
+    fix: bool = Field(False, description="review: propose a patch for the confirmed findings.")
+    pr: Name | None = Field(None, description="review: a pull request's URL, in a repository that the worker serves.")
+    update_pr: bool = Field(False, description="review: write the result to the pull request.")
+    previous: Json | None = Field(None, description="review: the record of this change's last round.")
+    paths: list[Name] = Field([], description="audit: the folders and files of the snapshot to cover.")
+    focus: str = Field("", description="audit: what to look for above all.")
+    only: Literal["P0"] | None = Field(None, description="audit: report nothing below this priority.")
+    continues: CouncilId | None = Field(None, description="audit: read on from where this audit stopped.")
+    mode: ExpertsMode | None = Field(None, description="experts: how they work together.")
+    count: int | None = Field(None, description="experts: how many, from 2 to 6.")
+    artifact: Name | None = Field(None, description="experts: which of the files to improve or grade.")
+
+    project: Name | None = Field(None, description="Which project's ledgers and dismissals apply.")
+    change: Name | None = Field(None, description="Names the change, so that its reviews are rounds of one ledger.")
+    requested_by: Name | None = Field(None, description="Who asked, for the log.")
+    follows: CouncilId | None = Field(None, description="The council that this one follows up.")
+    snapshot: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")] | None = Field(
+        None, description="Set by the client: the snapshot that it stored for this council."
+    )
+    resume: bool = Field(False, description="Set by the client: go on with the stopped council of this id.")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        self.question = self.question.strip()
+        if self.format not in ("review", "audit", "experts") and not self.question and not self.resume:
+            raise ValueError(f"a {self.format} council needs a question")
+        if self.count is not None and not 2 <= self.count <= 6:
+            raise ValueError(f"an experts council has 2 to 6 experts, not {self.count}")
+        return self
+
+    @classmethod
+    def checked(cls, given: object) -> Self:
+        """A request from outside, or `BadInput` that names what is wrong with it."""
+        if not isinstance(given, Mapping):
+            raise BadInput('The request must be one JSON object, such as {"format": "design", "question": "…"}.')
+        try:
+            request = cls.model_validate(given)
+        except ValidationError as error:
+            raise BadInput(f"The request is not valid: {problems(error)}.") from None
+        request.check_sizes()
+        return request
+
+    def check_sizes(self) -> None:
+        words = self.question + self.intent + self.out_of_scope + self.focus
+        limits.check_size("The request", len(words.encode()), limits.REQUEST, "Pass long text as a file.")
+        limits.check_size("The diff", len((self.diff or "").encode()), limits.DIFF, "Review it in parts.")
+        for file in self.files:
+            limits.check_size(file.path, len(file.text.encode()), limits.CONTEXT_FILE, "Send the part that matters.")

@@ -1,0 +1,1 @@
+"""One adapter for each model API. Import SDKs from the adapters only: they are slow to load."""

@@ -1,0 +1,83 @@
+"""What every adapter takes and gives."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from council.domain.base import Json
+from council.domain.cost import Usage
+from council.domain.tools import Tool
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """In the order sent. All before `task` is the same for the seats of a round, and is cached."""
+
+    tools: Sequence[Tool]
+    rules: str
+    shared: str
+    task: str
+    schema: Json
+    """Closed objects, every field required, no `$ref`. It may carry `maxItems`, `minimum` and the like."""
+    effort: Literal["low", "medium", "high"] = "medium"
+    copy_tree: Callable[[Path], Awaitable[None]] | None = None
+    """Fills a folder with the snapshot, for a command seat, which reads with tools of its own."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, which may be broken."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One call that ended well: tool calls to run, or the answer's text."""
+
+    replay: list[Json]
+    """What to append to the history, in the provider's own form."""
+    usage: Usage | None
+    text: str | None = None
+    """None with no tool calls: the model has finished reading, and the next call must be the last."""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+
+
+class ProviderError(Exception):
+    """Every SDK's and process's failure, translated once. The message is for the user and holds no key."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        retry: Literal["never", "soon", "rate_limit"] = "never",
+        retry_after: float | None = None,
+        billed: bool = False,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.retry = retry
+        self.retry_after = retry_after
+        self.billed = billed or usage is not None
+        """Whether the model had begun to work, so that the call counts against the cap."""
+        self.usage = usage
+
+
+class Provider(Protocol):
+    async def handshake(self, model: str) -> int | None:
+        """Proves the model reachable without generating anything. Gives its window, if the API tells."""
+
+    async def exchange(
+        self, model: str, prompt: Prompt, history: list[Json], *, last: bool, on_first_byte: Callable[[], None]
+    ) -> Exchange:
+        """One call. `history` follows the prompt and is only ever appended to. `last` bars further tool calls."""
+
+    def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
+        """The history items that answer these tool calls."""
+
+    def user_says(self, text: str) -> list[Json]:
+        """The history items for one more message from us."""
+
+    async def close(self) -> None: ...

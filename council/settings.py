@@ -1,0 +1,139 @@
+"""Settings: `config.toml` in the home folder, and the environment over it."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Self, TypeVar
+
+from platformdirs import user_data_path
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+
+from council.domain.base import Json, Model
+from council.domain.errors import BadInput, suggestion
+from council.domain.models import ProviderKind
+from council.text import decode
+
+
+class Section(Model):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class PriceSettings(Section):
+    """US dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+
+
+class ProviderSettings(Section):
+    kind: ProviderKind | None = None
+    preset: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    command: list[str] | None = None
+    deep: str | None = None
+    standard: str | None = None
+    vendor: str | None = None
+    window: int | None = Field(None, gt=0)
+    max_output: int | None = Field(None, gt=0)
+    max_parallel: int | None = Field(None, gt=0)
+    timeout: float = Field(900, gt=0)
+    """Seconds that one call may take."""
+    prices: dict[str, PriceSettings] = {}
+    served_as: dict[str, str] = {}
+    """For a deployment's name, the model that answers under it."""
+
+
+class GitHubSettings(Section):
+    repositories: list[str] = []
+    """The `owner/name` repositories that are served. No other is read or written."""
+    forks: bool = False
+    issues: bool = False
+    """Use GitHub Issues as the tracker of those repositories."""
+    update_pr: bool = False
+    """Write each review that a webhook started to its pull request."""
+
+
+class Settings(Section):
+    home: Path
+    logs: Path
+    store: str
+    task_queue: str = "council"
+    budget: float = Field(10.0, gt=0)
+    max_budget: float = Field(100.0, gt=0)
+    language: str | None = None
+    gate_days: float = Field(7, gt=0)
+    """How long a gate waits for an answer before the council halts."""
+    idle_minutes: float = Field(30, gt=0)
+    """How long the embedded service outlives its last open council."""
+    max_calls: int = Field(400, gt=0)
+    """The calls that one worker keeps alive. The rest wait in Temporal."""
+    max_open_councils: int = Field(200, gt=0)
+    """Past this many, the HTTP service answers 429."""
+    metrics_address: str | None = None
+    temporal_ui: str | None = None
+    """The address of a cluster's web UI, for links."""
+    providers: dict[str, ProviderSettings] = {}
+    github: GitHubSettings = GitHubSettings()
+
+    @model_validator(mode="after")
+    def _is_normal(self) -> Self:
+        self.logs = self.logs.expanduser().absolute()
+        if "://" not in self.store:
+            self.store = str(Path(self.store).expanduser().absolute())
+        self.providers = {name.lower(): provider for name, provider in self.providers.items()}
+        return self
+
+    @property
+    def file(self) -> Path:
+        return self.home / "config.toml"
+
+    @classmethod
+    def load(cls) -> Self:
+        home = Path(os.environ.get("COUNCIL_HOME") or user_data_path("council")).expanduser().absolute()
+        file = home / "config.toml"
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            data = file.read_bytes() if file.exists() else b""
+        except OSError as error:
+            raise BadInput(f"Cannot use {error.filename}: {error.strerror}. Fix it, or set COUNCIL_HOME.") from None
+        defaults = {"logs": "~/.claude/councils", "store": str(home / "store")}
+        variables = {name: os.environ.get(f"COUNCIL_{name.upper()}") for name in ("logs", "store", "task_queue")}
+        overrides = {name: value for name, value in variables.items() if value} | {"home": home}
+        return read_toml(cls, data, str(file), defaults=defaults, overrides=overrides)
+
+
+S = TypeVar("S", bound=Section)
+
+
+def read_toml(
+    section: type[S], data: bytes, name: str, *, defaults: Json | None = None, overrides: Json | None = None
+) -> S:
+    """Settings from a TOML file's bytes, or `BadInput` with the file and the line."""
+    text = decode(data)
+    if text is None:
+        raise BadInput(f"{name} is not a text file. Save it as UTF-8.")
+    try:
+        return section.model_validate((defaults or {}) | tomllib.loads(text) | (overrides or {}))
+    except tomllib.TOMLDecodeError as error:
+        problem = str(error).replace("end of document", f"line {len(text.splitlines())}")
+        raise BadInput(f"{name} is not valid TOML: {problem}. Fix that line.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        keys = [key for key in first["loc"] if isinstance(key, str)]
+        why = first["msg"].removeprefix("Value error, ") + "."
+        if first["type"] == "extra_forbidden":
+            known = section.model_fields if len(keys) == 1 else ProviderSettings.model_fields
+            why = "there is no such setting." + suggestion(keys[-1], known)
+        raise BadInput(f"{name}, line {_line_of(keys, text)}: `{'.'.join(keys)}`: {why}") from None
+
+
+def _line_of(keys: list[str], text: str) -> int:
+    """Follows a path of keys down the file, since the TOML parser keeps no positions."""
+    at = 0
+    for key in keys:
+        if found := re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]", re.M).search(text, at):
+            at = found.start()
+    return text.count("\n", 0, at) + 1
