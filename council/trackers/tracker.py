@@ -1,0 +1,76 @@
+"""What a council needs of an issue tracker."""
+
+from typing import Annotated, Literal, Protocol
+
+from pydantic import Field, StringConstraints
+
+from council.domain.base import Model
+from council.domain.errors import CouncilError
+from council.domain.pack import Source
+
+ItemType = Literal["bug", "chore", "task", "feature"]
+
+MOST_NAMED = 10
+MOST_READY = 15
+MOST_MEMORIES = 30
+SOURCE_CHARACTERS = 6_000
+
+
+class Item(Model):
+    """Something to file. Its title and body may be model text: each tracker makes them harmless."""
+
+    key: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
+    """Identifies the item for good: `digest(…, length=16)`."""
+    title: str
+    body: str = ""
+    type: ItemType = "task"
+    priority: int = Field(2, ge=0, le=4)
+
+    def headline(self, length: int) -> str:
+        """The title as one printable line, which every tracker demands."""
+        line = " ".join("".join(c if c.isprintable() else " " for c in self.title).split()) or "Untitled"
+        return line if len(line) <= length else line[: length - 1] + "…"
+
+
+class Recalled(Model):
+    sources: list[Source] = []
+    """The items that the request names, then memories, then ready items. Not yet masked."""
+    named: list[str] = []
+    """The ids of the named items that exist."""
+
+
+class TrackerError(CouncilError):
+    """`retry` says whether trying again can help, and `retry_after` how many seconds to wait first."""
+
+    def __init__(self, message: str, retry: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry = retry
+        self.retry_after = retry_after
+
+
+class Tracker(Protocol):
+    """Every method fails with `TrackerError` only, and is safe to repeat after any failure."""
+
+    name: str
+
+    async def file(self, item: Item) -> str:
+        """The id of the item with this key, open or closed. It is created if there is none."""
+
+    async def comment(self, item_id: str, key: str, text: str) -> None:
+        """Comments on an item, unless it has a comment with this key."""
+
+    async def recall(self, request_text: str) -> Recalled:
+        """What the tracker knows that may bear on a request, within a bounded size."""
+
+    async def close(self) -> None:
+        """Releases connections."""
+
+
+def source(label: str, text: str) -> Source:
+    return Source(kind="tracker", label=label, text=shortened(text.strip(), SOURCE_CHARACTERS))
+
+
+def shortened(text: str, length: int) -> str:
+    """At most `length` characters, which say so when some were left out."""
+    notice = "\n\n[The rest is left out.]"
+    return text if len(text) <= length else text[: length - len(notice)] + notice
