@@ -1,0 +1,143 @@
+"""The Temporal server: its command line, its ports and its first database."""
+
+import asyncio
+import json
+import os
+import random
+import socket
+import sqlite3
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from council.domain.errors import Unreachable
+from council.embedded import tether
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
+
+HOST = "127.0.0.1"
+NAMESPACE = "default"
+RETENTION = timedelta(days=90)
+START_SECONDS = 60
+# Below the ranges that Linux and macOS give to outgoing connections, one of which could
+# otherwise take the port while the server is down.
+PORTS = range(20_000, 32_000)
+
+DYNAMIC_CONFIG = {
+    "frontend.enableServerVersionCheck": False,
+    "system.enableActivityEagerExecution": True,
+    # Fairness between councils holds within a partition, and one machine needs only one.
+    "matching.useNewMatcher": True,
+    "matching.enableFairness": True,
+    "matching.numTaskqueueReadPartitions": 1,
+    "matching.numTaskqueueWritePartitions": 1,
+    # A council publishes its events in its memo.
+    "limit.memoSize.warn": 1024 * 1024,
+    "limit.blobSize.warn": 1536 * 1024,
+    # Overload should queue: a refused heartbeat or result makes a call run twice.
+    **dict.fromkeys(
+        (
+            "frontend.rps",
+            "frontend.namespaceRPS",
+            "frontend.namespaceRPS.visibility",
+            "frontend.namespaceCount",
+            "frontend.persistenceMaxQPS",
+            "history.rps",
+            "history.persistenceMaxQPS",
+            "matching.rps",
+            "matching.persistenceMaxQPS",
+        ),
+        100_000,
+    ),
+}
+
+
+def command(binary: Path, database: Path, port: int, ui_port: int | None) -> list[str]:
+    return [
+        *(str(binary), "server", "start-dev", "--log-level=error", f"--db-filename={database}"),
+        *(f"--ip={HOST}", f"--port={port}", f"--ui-port={ui_port}" if ui_port else "--headless"),
+        *("--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=FULL"),
+        *(f"--dynamic-config-value={key}={json.dumps(value)}" for key, value in DYNAMIC_CONFIG.items()),
+    ]
+
+
+def environment() -> dict[str, str]:
+    """All that the server sees: no keys, no proxy and none of Temporal's client settings."""
+    return {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+
+
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def free_port(preferred: int | None = None, *, besides: int | None = None) -> int:
+    for port in (preferred, *random.SystemRandom().sample(PORTS, 200)):
+        if port and port != besides and is_free(port):
+            return port
+    raise Unreachable(f"Cannot listen on {HOST}. Allow local ports, or set TEMPORAL_ADDRESS to a cluster.")
+
+
+async def connect(port: int, alive: Callable[[], bool]) -> "Client | None":
+    """A client, once the server accepts workflows. None if it dies first, or never does."""
+    from temporalio.client import Client
+
+    deadline = time.monotonic() + START_SECONDS
+    while alive() and time.monotonic() < deadline:
+        with suppress(RuntimeError, OSError, TimeoutError):
+            socket.create_connection((HOST, port), timeout=1).close()
+            return await asyncio.wait_for(Client.connect(f"{HOST}:{port}", namespace=NAMESPACE), 5)
+        await asyncio.sleep(0.02)
+    return None
+
+
+async def create_database(binary: Path, database: Path) -> None:
+    """Makes the database unless it exists. It appears whole or not at all: half a schema cannot start."""
+    if database.exists():
+        return
+    draft, whole = database.with_name("draft.db"), database.with_name("draft.whole")
+    for stale in (*database.parent.glob("draft.*"), *database.parent.glob(f"{database.name}-*")):
+        stale.unlink()
+    try:
+        await _fill(binary, draft)
+        # One file, with the write-ahead log folded in.
+        with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(whole)) as target:
+            source.backup(target)
+        whole.replace(database)
+    except sqlite3.Error as error:
+        raise Unreachable(f"Cannot create {database}: {error}. Free some space, or set COUNCIL_HOME.") from None
+    finally:
+        for file in database.parent.glob("draft.*"):
+            file.unlink(missing_ok=True)
+
+
+async def _fill(binary: Path, database: Path) -> None:
+    from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
+
+    port = free_port()
+    process = tether.spawn(command(binary, database, port, None), environment(), database.parent, subprocess.PIPE)
+    assert process.stdout
+    output = asyncio.create_task(asyncio.to_thread(process.stdout.read))
+    try:
+        if client := await connect(port, lambda: process.poll() is None):
+            request = UpdateNamespaceRequest(namespace=NAMESPACE)
+            request.config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
+            with suppress(RuntimeError):
+                await client.workflow_service.update_namespace(request, retry=True, timeout=timedelta(seconds=20))
+                return
+    finally:
+        tether.kill(process)
+        said = (await output).decode(errors="replace").strip()
+        process.stdout.close()
+    raise Unreachable(
+        f"{binary} could not create its database in {database.parent}. Check that the disk has space "
+        f"and that this is a recent Temporal CLI (COUNCIL_TEMPORAL_BINARY names another). It said:\n{said[-1500:]}"
+    )

@@ -1,0 +1,52 @@
+"""A real Temporal server for tests, started as the product starts its own."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from council.embedded import server, tether
+from council.embedded.binary import find_binary
+from council.settings import Settings
+
+
+class TemporalServer:
+    """Synchronous, also inside an async test. It dies with the process that started it."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder).absolute()
+        self.port = server.free_port()
+        self.ui_port = server.free_port(besides=self.port)
+        self.address = f"{server.HOST}:{self.port}"
+        self.ui = f"http://{server.HOST}:{self.ui_port}"
+        self._process = None
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    def start(self):
+        """Returns once it accepts workflows. A second start has the same ports and database."""
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, self._start()).result()
+        return self
+
+    def kill(self):
+        if self._process:
+            tether.kill(self._process)
+
+    def stop(self):
+        """A graceful stop would take two seconds and save nothing more."""
+        self.kill()
+
+    async def _start(self):
+        self.kill()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        binary = await find_binary(Settings(home=self.folder, logs=self.folder, store=str(self.folder)))
+        database, log = self.folder / "temporal.db", self.folder / "server.log"
+        await server.create_database(binary, database)
+        with log.open("ab") as output:
+            command = server.command(binary, database, self.port, self.ui_port)
+            self._process = tether.spawn(command, server.environment(), self.folder, output)
+        if not await server.connect(self.port, lambda: self._process.poll() is None):
+            self.kill()
+            raise RuntimeError(f"The Temporal server did not start:\n{log.read_text()[-2000:]}")
