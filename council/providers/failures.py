@@ -1,0 +1,117 @@
+"""An API's error, as a message for the user and a decision on retrying."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Literal
+
+from council.domain.base import Json
+from council.providers.spec import Spec
+from council.providers.wire import ProviderError
+
+OUT_OF_MONEY = {
+    "billing_error",
+    "contract_spend_limit_reached",
+    "credit_balance_exhausted",
+    "enforced_spend_limit_reached",
+    "insufficient_quota",
+    "organization_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "project_spend_limit_exceeded",
+}
+# An error inside a stream comes under status 200. These are the statuses that its names stand for.
+STATUS_OF = {
+    "authentication_error": 401,
+    "bio_policy": 400,
+    "context_length_exceeded": 400,
+    "cyber_policy": 400,
+    "exceed_context_size_error": 400,
+    "invalid_api_key": 401,
+    "invalid_prompt": 400,
+    "invalid_request_error": 400,
+    "not_found_error": 404,
+    "permission_error": 403,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "request_too_large": 413,
+}
+KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w.~+/-]{16,}|(?<=://)[^/@\s]+(?=@)")
+
+
+def quoted(text: str, variables: Iterable[str]) -> str:
+    """Another program's words as one short sentence, without the keys that it may echo."""
+    for variable in variables:
+        value = os.environ.get(variable, "").strip()
+        if len(value) >= 8 and not variable.endswith(("_URL", "_DIR", "_FILE", "_PROFILE")):
+            text = text.replace(value, "[key]")
+    text = " ".join(KEY_SHAPE.sub("[key]", text).split())
+    text = "".join(filter(str.isprintable, text[:600])) or "no reason given"
+    return text if text.endswith((".", "!", "?")) else f"{text}."
+
+
+def api_failure(
+    spec: Spec, model: str, status: int | None, body: object, headers: Mapping[str, str], variables: Iterable[str]
+) -> ProviderError:
+    """`status` is None for an error inside a stream."""
+    error = _error_in(body)
+    details = error.get("details")
+    named = (details.get("error_code") if isinstance(details, dict) else None, error.get("code"), error.get("type"))
+    codes = [str(code) for code in named if code]
+    shown = status or (quoted(codes[0], variables)[:-1] if codes else "in mid-reply")
+    if status is None:
+        meant = (int(code) if code.isdecimal() else STATUS_OF.get(code) for code in codes)
+        status = next(filter(None, meant), 500)
+    said = quoted(str(error.get("message") or ""), variables)
+
+    retry: Literal["never", "soon", "rate_limit"] = "never"
+    broke = status == 402 or not OUT_OF_MONEY.isdisjoint(codes)
+    if broke:
+        what, remedy = "is out of credit or at its spending limit", "Add credit or raise the limit."
+    elif status == 401:
+        variable = spec.api_key_env or f"`api_key_env` under [providers.{spec.name}] in config.toml"
+        what, remedy = "rejected the key", f"Set {variable}."
+    elif status == 403:
+        what, remedy = f"denied access to {model}", "Check the key's permissions, or choose another model."
+    elif status == 404:
+        what, remedy = f"does not know {model}", "Check the model's name and the provider's address."
+    elif status == 429:
+        what, remedy, retry = "is limiting the rate of calls", "If it lasts, lower `max_parallel`.", "rate_limit"
+    elif status in (408, 409) or status >= 500:
+        what, remedy, retry = "failed", "Try again later.", "soon"
+    elif "retention" in said.lower() and (other := spec.facts(model).get("on_retention_error")):
+        what, remedy = f"refused to run {model}", f"Use {spec.name}:{other}."
+    else:
+        what, remedy = "refused the request", "Change the request, or choose another model."
+
+    if headers.get("x-should-retry") == "false":
+        retry = "never"
+    elif headers.get("x-should-retry") == "true" and retry == "never" and not broke:
+        retry = "soon"
+    return ProviderError(f"{spec.title} {what} ({shown}): {said} {remedy}", retry=retry, retry_after=_wait(headers))
+
+
+def _error_in(body: object) -> Json:
+    if isinstance(body, list) and body:  # Gemini
+        return _error_in(body[0])
+    if isinstance(body, dict):
+        return _error_in(body["error"]) if body.get("error") else {"message": body.get("detail")} | body
+    return {"message": body}
+
+
+def _wait(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * unit
+        except KeyError:
+            continue
+        except ValueError:
+            try:
+                seconds = parsedate_to_datetime(headers[name]).timestamp() - time.time()
+            except ValueError:
+                continue
+        if math.isfinite(seconds) and seconds > 0:
+            return seconds
+    return None

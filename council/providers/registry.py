@@ -1,0 +1,47 @@
+"""A worker's adapters: one for each provider, built once."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+from importlib import import_module
+
+from council.providers.catalog import catalog, describe
+from council.providers.spec import spec_of
+from council.providers.wire import Provider, ProviderError
+from council.settings import Settings
+
+
+class Providers:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._built: dict[str, Provider] = {}
+        self._building: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def load(self) -> None:
+        """Imports all that the configured providers need, since an import inside an activity stalls heartbeats."""
+        offered = catalog(self._settings)
+        for name in offered.configured:
+            for model in {offered.resolve(name, "deep"), offered.resolve(name, "standard")}:
+                describe(model, self._settings)  # may import the price list
+            with suppress(ProviderError):  # `ready` raises it again, to the council that needs this provider
+                self._built[name] = self._build(name)
+
+    async def ready(self, name: str) -> Provider:
+        async with self._building[name]:
+            if name not in self._built:
+                self._built[name] = await asyncio.to_thread(self._build, name)
+            return self._built[name]
+
+    def max_parallel(self, name: str) -> int:
+        return spec_of(name, self._settings).max_parallel
+
+    async def close(self) -> None:
+        while self._built:
+            await self._built.popitem()[1].close()
+
+    def _build(self, name: str) -> Provider:
+        spec = spec_of(name, self._settings)
+        if not spec.has_credentials:
+            raise ProviderError(f"{spec.title} has no key. Set {spec.api_key_env}.")
+        provider: Provider = import_module(f"council.providers.{spec.kind}").Adapter(spec, self._settings)
+        return provider

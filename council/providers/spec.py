@@ -1,0 +1,124 @@
+"""A provider's settings, laid over its preset."""
+
+import os
+import sys
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from council.domain.base import Json
+from council.domain.errors import BadInput, suggestion
+from council.domain.models import ProviderKind
+from council.settings import ProviderSettings, Settings
+
+FACTS: Json = tomllib.loads((files("council") / "data" / "models.toml").read_text(encoding="utf-8"))
+PRESETS: Json = FACTS["providers"]
+DEFAULT_MODEL = "default"
+"""Stands for whichever model a command or a one-model server uses."""
+
+
+class Spec(ProviderSettings):
+    name: str
+    title: str
+    kind: ProviderKind
+    max_parallel: int
+    price_list: str | None = None
+    """The provider's id in genai-prices."""
+    extra_body: Json = {}  # noqa: RUF012 (pydantic copies defaults)
+    cuts_prompts: bool = False
+    """Drops the start of a long prompt and says nothing."""
+    own_variables: tuple[str, ...] = ()
+    """The credentials that a command signs in with."""
+
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.api_key_env or "", "").strip()
+
+    @property
+    def is_sdk_default(self) -> bool:
+        """Whether the SDK's own variables and profiles apply. To any other address they must not be sent."""
+        return self.name == self.kind and self.name in ("anthropic", "openai")
+
+    @property
+    def has_credentials(self) -> bool:
+        if self.key or not self.api_key_env:
+            return True
+        return self.is_sdk_default and self.api_key_env == "ANTHROPIC_API_KEY" and _anthropic_signs_in()
+
+    def facts(self, model: str) -> Json:
+        return dict(FACTS["models"].get(f"{self.preset}:{self.served_as.get(model, model)}", {}))
+
+
+def names(settings: Settings) -> list[str]:
+    return list(dict.fromkeys(["anthropic", "openai", *settings.providers, *PRESETS]))
+
+
+def spec_of(name: str, settings: Settings) -> Spec:
+    def bad(problem: str) -> BadInput:
+        return BadInput(f"{settings.file}, [providers.{name}]: {problem}")
+
+    if name not in names(settings):
+        raise BadInput(f"`{name}` is not a provider.{suggestion(name, names(settings))} Add it to {settings.file}.")
+    if ":" in name or name != name.strip() or not name:
+        raise bad("a provider's name is one word with no colon. Rename it.")
+    given = settings.providers.get(name, ProviderSettings())
+    preset = given.preset.lower() if given.preset else None
+    if preset and preset not in PRESETS:
+        raise bad(f"there is no preset `{preset}`.{suggestion(preset, PRESETS)} The presets: {', '.join(PRESETS)}.")
+    if preset and given.kind not in (None, PRESETS[preset]["kind"]):
+        raise bad(f'the preset `{preset}` is of kind "{PRESETS[preset]["kind"]}". Remove `kind`.')
+    if not preset:
+        preset = next(
+            (p for p in (name, given.kind) if p in PRESETS and given.kind in (None, PRESETS[p]["kind"])), None
+        )
+    base = dict(PRESETS.get(preset, {}))
+    if given.base_url and name != preset and base.get("kind") in ("anthropic", "openai"):
+        del base["api_key_env"]  # the vendor's key goes to another address only when the user says so
+    kind = given.kind or base.get("kind") or ("command" if given.command else "compatible")
+    merged = {"max_parallel": FACTS["kinds"][kind]["max_parallel"]} | base | given.model_dump(exclude_none=True)
+    title = base.get("title", name) if name == preset else name
+    spec = Spec.model_validate(merged | {"name": name, "title": title, "kind": kind, "preset": preset})
+    if kind == "compatible" and not spec.base_url:
+        raise bad('it has no `base_url`. Add one, such as base_url = "http://127.0.0.1:8000/v1", or a `preset`.')
+    if spec.base_url and not _is_web_address(spec.base_url):
+        raise bad('`base_url` is not an HTTP address. Write it like "http://127.0.0.1:8000/v1".')
+    if spec.api_key_env and not spec.api_key_env.isidentifier():
+        raise bad("`api_key_env` is the name of a variable that holds the key, not the key. Write the name.")
+    if kind == "command" and not (spec.command and spec.command[0]):
+        raise bad('it has no `command`. Add one, such as command = ["my-agent", "--json"], or a `preset`.')
+    if spec.window and spec.max_output and kind == "compatible" and spec.max_output >= spec.window:
+        raise bad("`max_output` leaves no room for a prompt. Make it smaller than `window`.")
+    if name in settings.providers:
+        require_window(spec, settings)
+    return spec
+
+
+def require_window(spec: Spec, settings: Settings) -> None:
+    if spec.cuts_prompts and not spec.window:
+        raise BadInput(
+            f"{spec.title} cuts long prompts without saying so, so council must know its context length. "
+            f"In {settings.file}, under [providers.{spec.name}], set `window` to it, such as window = 32768."
+        )
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _anthropic_signs_in() -> bool:
+    """Follows the SDK's search for a token, a federated identity or a profile, since importing it takes seconds."""
+
+    def variable(name: str) -> str:
+        return os.environ.get(f"ANTHROPIC_{name}", "").strip()
+
+    identity = variable("IDENTITY_TOKEN") or variable("IDENTITY_TOKEN_FILE")
+    federated = identity and variable("FEDERATION_RULE_ID") and variable("ORGANIZATION_ID")
+    usual = Path(os.environ.get("APPDATA", ""), "Anthropic") if sys.platform == "win32" else "~/.config/anthropic"
+    folder = Path(variable("CONFIG_DIR") or usual).expanduser()
+    profiles = (folder / "active_config", folder / "configs" / "default.json")
+    return bool(variable("AUTH_TOKEN") or variable("PROFILE") or federated or any(map(os.path.isfile, profiles)))
