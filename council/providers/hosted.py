@@ -23,6 +23,7 @@ from council.settings import Settings
 
 HANDSHAKE_SECONDS = 20
 PLAIN_HEADERS = {"accept", "accept-encoding", "anthropic-version", "content-length", "content-type", "host"}
+PLAIN_HEADERS.add("x-stainless-raw-response")  # the SDKs read this one back from the request
 
 
 @dataclass
