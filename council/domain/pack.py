@@ -42,4 +42,6 @@ class Pack(Model):
     language: str | None = None
     budget: float | None = None
     """The repository's cap, which can only lower another."""
+    seats: list[str] = []
+    """The repository's roster, for a request that names none."""
     warnings: list[str] = []

@@ -1,0 +1,192 @@
+"""Gathers what a council may see into the draft of a snapshot."""
+
+import posixpath
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from council.domain import limits
+from council.domain.errors import BadInput, suggestion
+from council.domain.pack import Pack, Source
+from council.domain.request import Name, Request
+from council.settings import Section, read_toml
+from council.text import decode
+from council.workspace.git import Repository
+from council.workspace.named import NamedFiles
+from council.workspace.outline import folders_of
+from council.workspace.roles import REPOSITORY_ROLE, home_role_files, read_roles, repository_role_files
+from council.workspace.screen import BINARY, IGNORED, LEADS_OUT, OVERSIZED, Screen, is_inside, normal, printable
+from council.workspace.secrets import mask
+from council.workspace.snapshot import Draft
+from council.workspace.trees import Checkout, Revision, tarball_texts
+
+__all__ = ["Draft", "gather", "gather_archive", "gather_inline", "rule_paths"]
+
+SETTINGS_FILE = ".council.toml"
+DISMISSED_FILE = ".council/dismissed.toml"
+_RULE_NAMES = ("CLAUDE.md", "AGENTS.md")
+_COMMITS = 20
+
+
+class ProjectSettings(Section):
+    """All that a repository may set. It can name no provider, address or command."""
+
+    exclude: list[str] = Field([])
+    language: Name | None = None
+    budget: float | None = Field(None, gt=0)
+    seats: list[Name] = Field([], max_length=limits.SEATS)
+
+
+def gather(
+    request: Request,
+    *,
+    cwd: Path,
+    files: Sequence[str],
+    home: Path,
+    stdin: bytes | None = None,
+    rules_revision: str | None = None,
+    tree_revision: str | None = None,
+    touched: Sequence[str] = (),
+) -> Draft:
+    """From a user's machine. A revision of None is the working tree, and ":" the index."""
+    repository = Repository.find(cwd)
+    checkout = Checkout(repository) if repository else None
+    rules = Revision(repository, rules_revision) if repository and rules_revision else checkout
+    draft = _begin(request, rules.read if rules else lambda _: None)
+    pack = draft.pack
+
+    named = NamedFiles(pack, draft.screen, checkout)
+    for name in files:
+        if name == "-":
+            named.add_stdin(stdin)
+        else:
+            named.add(name, cwd)
+    for file in request.files:
+        named.add_inline(file)
+
+    role_files = home_role_files(home)
+    if isinstance(rules, Revision):
+        role_files |= {path: rules.read(path) for path in rules.paths if REPOSITORY_ROLE.fullmatch(path)}
+    elif repository:
+        role_files |= repository_role_files(repository.root)
+    pack.roles, pack.warnings = read_roles(role_files)
+
+    if not (repository and checkout and rules):
+        if request.scope:
+            raise BadInput(f"--scope names folders of a git repository, and {cwd} is in none. Use -f instead.")
+        return draft
+    pack.project, pack.branch = request.project or repository.project, repository.branch
+    if _sees_repository(request):
+        tree = Revision(repository, tree_revision) if tree_revision else checkout
+        covered = _check_paths([*request.scope, *request.paths], tree.paths)
+        draft.tree = tree.texts(draft.screen)
+        below = [path for path in rules.paths if path.endswith(_RULE_NAMES) and path.startswith(covered)]
+        about = [*touched, *covered, *below, *(file.path for file in pack.files if file.state == "sent")]
+        _add_rules(draft, rules, _rule_files(about))
+        _add_history(pack, repository)
+    return draft
+
+
+def gather_inline(request: Request) -> Draft:
+    """From a request alone. No file is read."""
+    draft = _begin(request, lambda _: None)
+    _add_inline(draft, request)
+    return draft
+
+
+def gather_archive(request: Request, head: Path, base_files: Mapping[str, bytes]) -> Draft:
+    """From a tarball of a pull request's head, which must stay until the snapshot is written."""
+    draft = _begin(request, base_files.get)
+    _add_inline(draft, request)
+    role_files = {path: data for path, data in sorted(base_files.items()) if REPOSITORY_ROLE.fullmatch(path)}
+    draft.pack.roles, draft.pack.warnings = read_roles(role_files)
+    if _sees_repository(request):
+        draft.tree = tarball_texts(head, draft.screen)
+        for path in _rule_files(base_files):
+            if path in base_files:
+                _add_rule(draft, path, base_files[path], draft.screen.withholds(path))
+    return draft
+
+
+def rule_paths(touched: Iterable[str]) -> list[str]:
+    """What `gather_archive` wants of the base revision, the most important first. Most will not exist."""
+    return [SETTINGS_FILE, DISMISSED_FILE, *_rule_files(touched)]
+
+
+def _sees_repository(request: Request) -> bool:
+    return not request.no_repo and request.format not in ("board", "panel")
+
+
+def _begin(request: Request, read: Callable[[str], bytes | None]) -> Draft:
+    data = read(SETTINGS_FILE) or b""
+    limits.check_size(SETTINGS_FILE, len(data), limits.REQUEST, "Shorten it.")
+    settings = read_toml(ProjectSettings, data, SETTINGS_FILE) if data else ProjectSettings()
+    pack = Pack(project=request.project, language=settings.language, budget=settings.budget, seats=settings.seats)
+    draft = Draft(pack, screen=Screen(request.scope, settings.exclude))
+    if (dismissed := read(DISMISSED_FILE)) is not None:
+        draft.attachments["dismissed.toml"] = dismissed
+    return draft
+
+
+def _add_inline(draft: Draft, request: Request) -> None:
+    named = NamedFiles(draft.pack, draft.screen)
+    for file in request.files:
+        named.add_inline(file)
+
+
+def _check_paths(wanted: Sequence[str], paths: Collection[str]) -> tuple[str, ...]:
+    """Each as a prefix. A mistyped one would otherwise leave the seats with nothing to read, in silence."""
+    prefixes = tuple(f"{normal(name)}/" if normal(name) else "" for name in wanted)
+    for name, prefix in zip(wanted, prefixes, strict=True):
+        if prefix and not any(f"{path}/".startswith(prefix) for path in paths):
+            folders = {posixpath.dirname(path) for path in paths}
+            raise BadInput(
+                f"`{printable(name)}` holds no file that git tracks or would track. "
+                f"Name a folder or file of this repository.{suggestion(name, sorted(folders)[:5000])}"
+            )
+    return prefixes
+
+
+def _rule_files(paths: Iterable[str]) -> list[str]:
+    """Where rules for these paths would be, the widest first."""
+    folders = {folder for path in paths for folder in folders_of(path) if folder and is_inside(folder[:-1])}
+    nested = [folder + name for folder in sorted(folders, key=lambda f: (f.count("/"), f)) for name in _RULE_NAMES]
+    return list(dict.fromkeys([*_RULE_NAMES, ".claude/CLAUDE.md", *nested]))
+
+
+def _add_rules(draft: Draft, tree: Checkout | Revision, paths: Iterable[str]) -> None:
+    for path in paths:
+        if path not in tree.paths:
+            if isinstance(tree, Checkout) and (tree.root / path).is_file():
+                _add_rule(draft, path, b"", IGNORED if tree.ignores(path) else LEADS_OUT)
+        elif (target := tree.target(path)) is None:
+            _add_rule(draft, path, b"", LEADS_OUT)
+        elif (data := tree.read(path)) is not None:
+            reason = draft.screen.withholds(path) or draft.screen.withholds(target)
+            _add_rule(draft, path, data, reason or (None if target in tree.paths else IGNORED))
+
+
+def _add_rule(draft: Draft, path: str, data: bytes, withheld: str | None) -> None:
+    pack, label = draft.pack, printable(path)
+    text = decode(data)
+    if withheld or text is None or len(data) > limits.CONTEXT_FILE:
+        reason = withheld or (BINARY if text is None else OVERSIZED)
+        pack.warnings.append(f"{label} is {reason}, so its rules are not in the brief.")
+        return
+    safe = mask(text)
+    # CLAUDE.md is often a link to the AGENTS.md beside it, or a copy of it.
+    beside = [s for s in pack.sources if s.kind == "rules" and folders_of(s.label) == folders_of(label)]
+    if safe.strip() and all(source.text != safe for source in beside):
+        pack.sources.append(Source(kind="rules", label=label, text=safe))
+        if safe != text:
+            pack.masked.append(label)
+
+
+def _add_history(pack: Pack, repository: Repository) -> None:
+    if subjects := repository.subjects(_COMMITS):
+        text = "\n".join(mask(subject)[:300] for subject in subjects)
+        pack.sources.append(Source(kind="commits", label="git log", text=text))
+    if began := repository.first_commit_time():
+        pack.age_days = max(0, int(time.time() - began) // 86400)

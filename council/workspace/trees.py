@@ -1,0 +1,181 @@
+"""The three places that a tree is read from: a checkout, a revision and a tarball."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from council.domain import limits
+from council.domain.errors import BadInput
+from council.text import decode
+from council.workspace.git import Repository
+from council.workspace.outline import folders_of
+from council.workspace.screen import BINARY, IGNORED, LEADS_OUT, Screen, check_tree_size, is_inside, normal, printable
+
+Texts = Iterator[tuple[str, str]]
+
+
+class Checkout:
+    """The files on disk: tracked ones and untracked ones that are not ignored, in submodules too."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.root = repository.root
+
+    @cached_property
+    def _listing(self) -> tuple[dict[str, tuple[int, bool]], set[str]]:
+        files, ignored = {}, set(self.repository.ignored())
+        for path in self.repository.files():
+            try:
+                found = os.lstat(f"{self.root}/{path}")
+            except OSError:
+                continue  # tracked, and deleted since
+            if stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode):
+                files[path] = (found.st_size, stat.S_ISLNK(found.st_mode))
+            elif stat.S_ISDIR(found.st_mode):
+                inner = Repository.find(self.root / path)
+                if inner and inner.root == self.root / path:
+                    inner_files, inner_ignored = Checkout(inner)._listing
+                    files |= {f"{path}/{name}": entry for name, entry in inner_files.items()}
+                    ignored |= {f"{path}/{name}" for name in inner_ignored}
+        return files, ignored
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self._listing[0].keys()
+
+    def ignores(self, path: str) -> bool:
+        return not self._listing[1].isdisjoint([path, *folders_of(f"{path}/")])
+
+    def target(self, path: str) -> str | None:
+        """Where a path really is, once links are followed. None when that is out of the tree."""
+        real = Path(os.path.realpath(self.root / path))
+        inside = normal(real.relative_to(self.root).as_posix()) if real.is_relative_to(self.root) else ".."
+        return inside if not inside or is_inside(inside) else None
+
+    def read(self, path: str) -> bytes | None:
+        """One file's bytes, to just past the limit. None when it is absent or out of the tree."""
+        if self.target(path) is None or not (self.root / path).is_file():
+            return None
+        try:
+            with (self.root / path).open("rb") as file:
+                return file.read(limits.CONTEXT_FILE + 1)
+        except OSError as error:
+            raise BadInput(f"Cannot read {printable(path)}: {error.strerror}. Fix its permissions.") from None
+
+    def texts(self, screen: Screen) -> Texts:
+        files, ignored = self._listing
+        for path in filter(screen.in_scope, ignored):
+            screen.leave_out(path, "withheld", screen.withholds(path) or IGNORED)
+        admitted = {path: size for path, (size, _) in files.items() if screen.admits(path, size)}
+        check_tree_size(len(admitted), sum(admitted.values()))
+        return _decoded(self._contents(admitted, screen), screen)
+
+    def _contents(self, paths: Iterable[str], screen: Screen) -> Iterator[tuple[str, bytes | None]]:
+        real_folders: dict[str, bool] = {}
+        for path in paths:
+            # Git still lists the files of a tracked folder that has been replaced by a link.
+            folder = posixpath.dirname(path)
+            if folder not in real_folders:
+                real_folders[folder] = self.target(folder) == folder
+            if self._listing[0][path][1] or not real_folders[folder]:
+                yield path, _link_note(self.target(path))
+                continue
+            try:
+                with open(f"{self.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path a file is slow)
+                    data = file.read()
+            except OSError as error:
+                screen.leave_out(path, "skipped", f"cannot be read: {error.strerror}")
+            else:
+                yield path, data
+
+
+class Revision:
+    """The files of a commit, or of the index."""
+
+    def __init__(self, repository: Repository, revision: str) -> None:
+        self._repository = repository
+        self._blobs = repository.blobs(revision)
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self._blobs.keys()
+
+    def target(self, path: str) -> str | None:
+        """The file that a path's links end at. None when that is out of the tree."""
+        for _ in range(8):
+            blob = self._blobs.get(path)
+            if blob is None or not blob.is_link:
+                return path
+            (data,) = self._repository.contents([blob])
+            if (linked := _linked(path, os.fsdecode(data))) is None:
+                break
+            path = linked
+        return None
+
+    def read(self, path: str) -> bytes | None:
+        blob = self._blobs.get(self.target(path) or "")
+        if blob is None:
+            return None
+        limits.check_size(printable(path), blob.size, limits.CONTEXT_FILE, "Shorten it.")
+        (data,) = self._repository.contents([blob])
+        return data
+
+    def texts(self, screen: Screen) -> Texts:
+        admitted = {path: blob for path, blob in self._blobs.items() if screen.admits(path, blob.size)}
+        check_tree_size(len(admitted), sum(blob.size for blob in admitted.values()))
+        contents = zip(admitted.items(), self._repository.contents(admitted.values()), strict=True)
+        files = (
+            (path, _link_note(_linked(path, os.fsdecode(data))) if blob.is_link else data)
+            for (path, blob), data in contents
+        )
+        return _decoded(files, screen)
+
+
+def tarball_texts(tarball: Path, screen: Screen) -> Texts:
+    """The files under a tarball's one top folder. Nothing is unpacked to disk."""
+    return _decoded(_tarball_contents(tarball, screen), screen)
+
+
+def _tarball_contents(tarball: Path, screen: Screen) -> Iterator[tuple[str, bytes | None]]:
+    import tarfile
+    import zlib
+
+    seen: set[str] = set()
+    try:
+        with tarfile.open(tarball) as archive:
+            for count, member in enumerate(archive):
+                # What is left out must still be unpacked to be passed, so there is a looser bound on everything.
+                check_tree_size(count // 4, (member.offset + member.size) // 4)
+                path = member.name.partition("/")[2]
+                if not (member.isfile() or member.issym()) or path in seen or not screen.admits(path, member.size):
+                    continue
+                seen.add(path)
+                if member.issym():
+                    yield path, _link_note(_linked(path, member.linkname))
+                elif file := archive.extractfile(member):
+                    yield path, file.read()
+    except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
+        raise BadInput("The archive of the pull request's files is damaged. Start the review again.") from error
+
+
+def _linked(path: str, link: str) -> str | None:
+    target = normal(posixpath.join(posixpath.dirname(path), link))
+    return target if not target or is_inside(target) else None
+
+
+def _link_note(target: str | None) -> bytes | None:
+    """A link is never followed: its target is in the tree under its own name, or was kept out for a reason."""
+    return None if target is None else f"(a symbolic link to {printable(target) or '.'})\n".encode()
+
+
+def _decoded(files: Iterable[tuple[str, bytes | None]], screen: Screen) -> Texts:
+    for path, data in files:
+        if data is None:
+            screen.leave_out(path, "withheld", LEADS_OUT)
+        elif (text := decode(data)) is None:
+            screen.leave_out(path, "skipped", BINARY)
+        else:
+            yield path, text
