@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from council.domain.errors import BadInput, Unreachable
+from council.embedded.launch import absolute_only
 from council.settings import Settings
 
 VARIABLE = "COUNCIL_TEMPORAL_BINARY"
@@ -16,17 +17,14 @@ VARIABLE = "COUNCIL_TEMPORAL_BINARY"
 def installed_binary() -> Path | None:
     """The binary, if no download is needed."""
     if named := os.environ.get(VARIABLE):
-        found = shutil.which(Path(named).expanduser() if "~" in named else named)
+        found = shutil.which(os.path.expanduser(named))  # noqa: PTH111 - a Path would drop a leading ./
         if not found:
             raise BadInput(f"{VARIABLE} is {named}, which is not a program. Point it at the Temporal CLI, or unset it.")
         return Path(found).absolute()
-    found = shutil.which("temporal", path=trusted_path()) or shutil.which(_fetched())
+    found = shutil.which("temporal", path=os.pathsep.join(absolute_only(os.get_exec_path()))) or shutil.which(
+        _fetched()
+    )
     return Path(found) if found else None
-
-
-def trusted_path() -> str:
-    """PATH without its relative entries, through which a repository under review could supply a program."""
-    return os.pathsep.join(folder for folder in os.get_exec_path() if Path(folder).is_absolute())
 
 
 async def find_binary(settings: Settings) -> Path:

@@ -58,8 +58,9 @@ DYNAMIC_CONFIG = {
 
 
 def command(binary: Path, database: Path, port: int, ui_port: int | None) -> list[str]:
+    """To be run in the database's folder: the server reads a path as a URL, and would cut it at `?` or `#`."""
     return [
-        *(str(binary), "server", "start-dev", "--log-level=error", f"--db-filename={database}"),
+        *(str(binary), "server", "start-dev", "--log-level=error", f"--db-filename={database.name}"),
         *(f"--ip={HOST}", f"--port={port}", f"--ui-port={ui_port}" if ui_port else "--headless"),
         *("--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=FULL"),
         *(f"--dynamic-config-value={key}={json.dumps(value)}" for key, value in DYNAMIC_CONFIG.items()),

@@ -1,0 +1,80 @@
+"""The service's private folder in the home: its files, its lock, and what one run leaves for the next."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from council.domain.base import Model
+
+MARK = "COUNCIL_SERVICE"
+"""Every process of the service has the folder's path in this variable."""
+
+
+class LastRun(Model):
+    port: int | None = None
+    ui_port: int | None = None
+    pids: tuple[int, ...] = ()
+    none_open: bool = False
+    """It stopped with no council open."""
+
+
+class Folder:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "service"
+        self.database = self.path / "temporal.db"
+        self.socket = self.path / "control"
+        self._last_run = self.path / "last-run.json"
+
+    def log(self, name: str) -> Path:
+        return self.path / f"{name}.log"
+
+    @contextmanager
+    def lock(self) -> Iterator[int | None]:
+        """The lock's descriptor, or None if it is taken. The kernel frees it with its last holder: never stale."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+        with (self.path / "lock").open("ab") as file:
+            descriptor: int | None = file.fileno()
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                descriptor = None
+            yield descriptor
+
+    def last_run(self) -> LastRun:
+        try:
+            return LastRun.model_validate_json(self._last_run.read_bytes())
+        except (OSError, ValueError):
+            return LastRun()
+
+    def record(self, run: LastRun) -> None:
+        draft = self._last_run.with_suffix(".draft")
+        try:
+            draft.write_text(run.model_dump_json())
+            draft.replace(self._last_run)
+        except OSError:  # on a full disk, no record is safer than an old one
+            with suppress(OSError):
+                self._last_run.unlink()
+
+    def kill_recorded(self) -> bool:
+        """Kills what is left of the last run. Only the mark tells its processes from strangers with their pids."""
+        import psutil
+
+        killed = []
+        for pid in set(self.last_run().pids) - {os.getpid()}:
+            with suppress(psutil.Error, OSError, ValueError):
+                process = psutil.Process(pid)
+                mark = process.environ().get(MARK)
+                if mark and self.path.samefile(mark):
+                    process.kill()
+                    killed.append(process)
+        deadline = time.monotonic() + 5
+        for process in killed:
+            with suppress(psutil.Error):
+                while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                    time.sleep(0.01)
+        return bool(killed)

@@ -1,0 +1,81 @@
+"""What a worker is started with, and when that has changed enough to need a new one."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field
+
+from council.domain.base import Model, digest
+from council.settings import Settings
+
+KEY_PREFIXES = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "OPENROUTER_", "GITHUB_", "AWS_", "HF_")
+PACKAGE = Path(__file__).absolute().parents[1]
+
+
+class Launch(Model):
+    python: str
+    task_queue: str
+    variables: dict[str, str] = Field(repr=False)
+    keys: dict[str, str] = Field(repr=False)
+    fingerprint: str
+    """Of the settings and the code."""
+
+    @classmethod
+    def of_caller(cls, settings: Settings) -> Self:
+        named = {provider.api_key_env for provider in settings.providers.values()}
+        variables, keys = {}, {}
+        for name, value in os.environ.items():
+            if name.startswith(KEY_PREFIXES) or name in named:
+                if value:
+                    keys[name] = value
+            elif not name.startswith("TEMPORAL_"):
+                variables[name] = value
+        # The service has a working folder of its own, so every path must be absolute.
+        imports = absolute_only(os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        if not PACKAGE.parent.name.endswith("-packages"):  # a checkout, which may not be installed
+            imports.insert(0, str(PACKAGE.parent))
+        decisive = {
+            "PATH": os.pathsep.join(absolute_only(os.get_exec_path())),
+            "COUNCIL_LOGS": str(settings.logs),
+            "COUNCIL_STORE": settings.store,
+            "COUNCIL_TASK_QUEUE": settings.task_queue,
+        }
+        config = settings.file.read_bytes() if settings.file.exists() else b""
+        # File times show an upgrade as a version number would, and also a `git pull`, which keeps the number.
+        facts = (decisive, config, sys.prefix, PACKAGE, max(_file_times(str(PACKAGE))))
+        variables |= decisive | {"COUNCIL_HOME": str(settings.home), "PYTHONPATH": os.pathsep.join(imports)}
+        return cls(
+            python=sys.executable,
+            task_queue=settings.task_queue,
+            variables=variables,
+            keys=keys,
+            fingerprint=digest(ascii(facts)),
+        )
+
+    def command(self, module: str) -> list[str]:
+        return [self.python, "-P", "-u", "-m", module]
+
+    def keeping_keys_of(self, earlier: Self) -> Self:
+        return self.model_copy(update={"keys": earlier.keys | self.keys})
+
+    def differs_from(self, other: Self) -> bool:
+        return (self.fingerprint, self.keys) != (other.fingerprint, other.keys)
+
+
+def absolute_only(folders: list[str]) -> list[str]:
+    """A search path without the entries through which a repository under review could supply a program."""
+    return [folder for folder in folders if folder.startswith("/")]
+
+
+def _file_times(folder: str) -> Iterator[int]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir():
+                with suppress(FileNotFoundError):
+                    yield entry.stat().st_mtime_ns
+            elif entry.name != "__pycache__":
+                yield from _file_times(entry.path)

@@ -1,0 +1,268 @@
+"""The background process that keeps a server and a worker running until it is told to stop, or idle."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from council.domain.errors import Unreachable
+from council.embedded import control, probes, server
+from council.embedded.children import Child, Role, open_log
+from council.embedded.control import Ensure, Reply, Request, Service
+from council.embedded.folder import Folder, LastRun
+from council.embedded.launch import Launch
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
+
+LEASE_SECONDS = 5
+"""However short `idle_minutes` is, a command has this long to start its council."""
+SILENCES = 5
+"""A server that misses this many questions in a row is hung. A suspended machine misses one."""
+
+
+class Supervisor:
+    launch: Launch
+    """What the running worker was started with."""
+    wanted: Launch
+    """What the next one gets."""
+
+    def __init__(self, folder: Folder, binary: Path) -> None:
+        self.folder, self.binary = folder, binary
+        self.log = open_log(folder, "supervisor", "%(asctime)s %(message)s")
+        self.server, self.worker = Role("server", folder, self.log), Role("worker", folder, self.log)
+        self.children: list[Child] = []
+        self.client: Client | None = None
+        self.port = self.ui_port = 0
+        self.idle_seconds, self.keep = float(LEASE_SECONDS), False
+        self.used, self.callers = time.monotonic(), 0
+        self.has_served, self.worker_deaths_seen = False, 0
+        self.tasks = asyncio.TaskGroup()
+        self.loops: list[asyncio.Task[None]] = []
+        self.refreshing = asyncio.Lock()
+        self.stopping, self.stopped = asyncio.Event(), asyncio.Event()
+
+    async def run(self, listener: socket.socket) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
+        self.socket = self.folder.socket.stat()
+        self.folder.kill_recorded()
+        last = self.folder.last_run()
+        if last.pids and last.port:  # a killed server takes a moment to let go of its port
+            await until(lambda: server.is_free(last.port or 0), 1)
+        self._choose_ports(last.port, last.ui_port)
+        self._record()
+        async with self.tasks:
+            await asyncio.start_unix_server(self._serve, sock=listener, limit=control.MAX_LINE, backlog=control.BACKLOG)
+            watch = self.tasks.create_task(self._watch())
+            await self.stopping.wait()
+            for task in (watch, *self.loops):
+                task.cancel()
+        await self._stop()
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(ConnectionError, json.JSONDecodeError, asyncio.CancelledError):
+            request = Request.model_validate(json.loads(await reader.readline()))
+            problem = None
+            if request.stop:
+                self.stopping.set()
+            elif request.ensure and not self.stopping.is_set():
+                problem = await self._attend(request.ensure)
+            if self.stopping.is_set() and not problem:
+                await self.stopped.wait()
+                if not request.stop:
+                    return  # to the caller there is no supervisor, and it may start the next
+            held = tuple(self.launch.keys) if self.worker.child else ()
+            writer.write(control.encode(Reply(service=self._service(), held=held, problem=problem)))
+            await writer.drain()
+
+    async def _attend(self, ask: Ensure) -> str | None:
+        self.callers += 1
+        try:
+            await self._ensure(ask)
+        except Unreachable as error:
+            if not self.has_served:  # the next command starts afresh, perhaps with another binary
+                self.stopping.set()
+            return str(error)
+        finally:
+            self.callers -= 1
+            self.used = time.monotonic()
+        return None
+
+    async def _ensure(self, ask: Ensure) -> None:
+        self.idle_seconds = max(ask.idle_minutes * 60, LEASE_SECONDS)
+        self.keep |= ask.keep
+        if not self.loops:
+            self.launch = self.wanted = ask.launch
+            for role, start in ((self.worker, self._start_worker), (self.server, self._start_server)):
+                self.loops.append(self.tasks.create_task(role.keep_filled(start)))
+        await self._await_server()
+        if ask.refresh != "never":
+            async with self.refreshing:
+                self.wanted = ask.launch.keeping_keys_of(self.wanted)
+                await self._refresh(now=ask.refresh == "now")
+            # A start does not wait for the worker, unless the last one died.
+            if ask.refresh == "now" or self.worker.deaths > self.worker_deaths_seen:
+                await self._await_worker()
+            await self._await_server()
+
+    async def _await_server(self) -> None:
+        # One death may be a kill that is only now noticed; the second is a fault.
+        limit = self.server.deaths + 2
+        while not self._service():
+            if self.server.deaths >= limit:
+                raise Unreachable(self.server.problem)
+            if self.worker.deaths and not self.worker.child:
+                raise Unreachable(self.worker.problem)
+            if self.stopping.is_set():
+                return
+            self.server.hurry()
+            await asyncio.sleep(0.01)
+        self.has_served = True
+
+    async def _await_worker(self) -> None:
+        limit, deadline = self.worker.deaths + 2, time.monotonic() + server.START_SECONDS
+        while not self.stopping.is_set() and time.monotonic() < deadline:
+            if self.worker.deaths >= limit:
+                raise Unreachable(self.worker.problem)
+            self.worker.hurry()
+            child = self.worker.child
+            if (
+                child
+                and await probes.is_polling(self.client, self.launch.task_queue, child.process.pid)
+                and child.alive()
+            ):
+                self.worker_deaths_seen = self.worker.deaths
+                return
+            await asyncio.sleep(0.1)
+
+    async def _refresh(self, *, now: bool) -> None:
+        if not self.wanted.differs_from(self.launch):
+            return
+        if not now and await probes.any_call(self.client) is not False:
+            return  # the watch tries again
+        old = self.worker.child
+        if self.stopping.is_set() or not old or not old.alive():
+            return
+        self.log.info("Keys, settings or code have changed: replacing the worker.")
+        try:
+            await self._start_worker()
+        except OSError as error:
+            raise Unreachable(f"The embedded worker cannot start: {error}. Fix that, then try again.") from None
+        old.process.terminate()
+        await until(lambda: not old.alive(), 2)
+
+    async def _start_worker(self) -> None:
+        variables = self.wanted.variables | {"TEMPORAL_ADDRESS": self._address(), "COUNCIL_EMBEDDED": "1"}
+        self._adopt(self.worker, Child(self.worker, self.wanted.command("council.worker"), variables, self.wanted.keys))
+        self.launch = self.wanted
+
+    async def _start_server(self) -> None:
+        self.client = None
+        await server.create_database(self.binary, self.folder.database)
+        address = self._address()
+        self._choose_ports(self.port, self.ui_port)
+        if address != self._address():  # another program took the port
+            self._signal_workers(signal.SIGKILL)
+        command = server.command(self.binary, self.folder.database, self.port, self.ui_port)
+        child = Child(self.server, command, server.environment(), {})
+        self._adopt(self.server, child)
+        self.client = await server.connect(self.port, child.alive)
+        if not self.client:
+            child.process.kill()
+
+    async def _watch(self) -> None:
+        silences, was_open = 0, True
+        while True:
+            await asyncio.sleep(min(self.idle_seconds / 10, 5))
+            is_open = await probes.any_open(self.client)
+            silences = silences + 1 if is_open is None and self.client else 0
+            if silences >= SILENCES and self.server.child:
+                self.log.info("The server does not answer: killing it.")
+                self.server.child.process.kill()
+            was_open = was_open if is_open is None else is_open
+            if self.callers or (self.loops and was_open):
+                self.used = time.monotonic()
+            # Nothing is awaited between this test and the stop, so no caller can slip in.
+            if self._is_abandoned() or (not self.keep and time.monotonic() - self.used > self.idle_seconds):
+                self.stopping.set()
+                return
+            if self.loops:
+                with suppress(Unreachable):
+                    async with self.refreshing:
+                        await self._refresh(now=False)
+
+    async def _stop(self) -> None:
+        self._signal_workers(signal.SIGINT)
+        await asyncio.sleep(0.3)  # Temporal's list runs a little behind its workflows
+        await until(lambda: not self.worker.alive(), 3)
+        none_open = self.server.alive() and await probes.any_open(self.client) is False
+        # All that the server has acknowledged is on disk. A graceful stop would only add two seconds.
+        for child in self.children:
+            child.process.kill()
+        await until(lambda: not any(child.alive() for child in self.children), 10)
+        if not self._is_abandoned():
+            self.folder.record(LastRun(port=self.port, ui_port=self.ui_port, none_open=none_open))
+            self.log.info("Stopped.")
+        self.stopped.set()
+        await asyncio.sleep(0.01)  # for the last replies
+
+    def _service(self) -> Service | None:
+        if not (self.client and self.server.child and self.server.alive() and self.worker.child):
+            return None
+        return Service(
+            address=self._address(),
+            ui=f"http://{server.HOST}:{self.ui_port}",
+            worker_pid=self.worker.child.process.pid,
+            server_pid=self.server.child.process.pid,
+        )
+
+    def _address(self) -> str:
+        return f"{server.HOST}:{self.port}"
+
+    def _choose_ports(self, port: int | None, ui_port: int | None) -> None:
+        self.port = server.free_port(port, besides=ui_port)
+        self.ui_port = server.free_port(ui_port, besides=self.port)
+
+    def _adopt(self, role: Role, child: Child) -> None:
+        role.child = child
+        self.children = [*filter(Child.alive, self.children), child]
+        self.log.info("Started the %s, pid %d, for %s.", role.name, child.process.pid, self._address())
+        self._record()
+
+    def _record(self) -> None:
+        pids = (os.getpid(), *(child.process.pid for child in self.children))
+        self.folder.record(LastRun(port=self.port, ui_port=self.ui_port, pids=pids))
+
+    def _signal_workers(self, number: int) -> None:
+        for child in self.children:
+            if child is not self.server.child:
+                child.process.send_signal(number)
+
+    def _is_abandoned(self) -> bool:
+        """Its home was deleted, so nobody could reach it to stop it."""
+        try:
+            return not os.path.samestat(self.socket, self.folder.socket.stat())
+        except OSError:
+            return True
+
+
+async def until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)
+
+
+if __name__ == "__main__":
+    # It inherits the lock and the listening socket from the command that starts it.
+    home, binary, descriptor = sys.argv[1:]
+    logging.raiseExceptions = False  # a full disk costs log lines, nothing more
+    asyncio.run(Supervisor(Folder(Path(home)), Path(binary)).run(socket.socket(fileno=int(descriptor))))
