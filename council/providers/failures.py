@@ -38,17 +38,18 @@ STATUS_OF = {
     "rate_limit_exceeded": 429,
     "request_too_large": 413,
 }
+COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w.~+/-]{16,}|(?<=://)[^/@\s]+(?=@)")
 
 
-def quoted(text: str, variables: Iterable[str]) -> str:
+def quoted(text: str, variables: Iterable[str], *, keep_end: bool = False) -> str:
     """Another program's words as one short sentence, without the keys that it may echo."""
     for variable in variables:
         value = os.environ.get(variable, "").strip()
         if len(value) >= 8 and not variable.endswith(("_URL", "_DIR", "_FILE", "_PROFILE")):
             text = text.replace(value, "[key]")
-    text = " ".join(KEY_SHAPE.sub("[key]", text).split())
-    text = "".join(filter(str.isprintable, text[:600])) or "no reason given"
+    text = " ".join(KEY_SHAPE.sub("[key]", COLOUR.sub("", text[-5000:] if keep_end else text[:5000])).split())
+    text = "".join(filter(str.isprintable, text[-400:] if keep_end else text[:600])) or "no reason given"
     return text if text.endswith((".", "!", "?")) else f"{text}."
 
 

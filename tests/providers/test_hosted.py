@@ -172,7 +172,7 @@ async def test_the_wait_that_a_provider_asks_for_is_passed_on(api, headers, seco
 
 async def test_an_error_never_repeats_the_key(api):
     error = await api.fails(status=401, error={"message": f"Bad key {KEY}\x1b[2J"})
-    assert "Bad key [key][2J." in str(error)
+    assert "Bad key [key]." in str(error)
     assert error.__cause__ is None
 
 
