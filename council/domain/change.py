@@ -1,0 +1,107 @@
+"""What a review is about: a diff, file by file, or a plan."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from council.domain.base import Model, digest
+from council.domain.pack import FileState
+
+Kind = Literal["added", "modified", "deleted", "renamed", "copied"]
+Side = Literal["context", "added", "removed"]
+
+HUNK_HEADER = re.compile(r"(@@+) ((?:-\d{1,9}(?:,\d{1,9})? )+\+\d{1,9}(?:,\d{1,9})?) \1")
+"""A merge's combined diff has one more `@`, one more range and one more column of marks for each extra parent."""
+MARKS: dict[Side, str] = {"context": " ", "added": "+", "removed": "-"}
+
+
+def hunk_ranges(header: str) -> list[tuple[int, int]]:
+    """The start and length in each old version, then in the new one. Empty if this is no hunk header."""
+    match = HUNK_HEADER.match(header)
+    spans = [span[1:].partition(",") for span in match[2].split()] if match else []
+    if not match or len(spans) != len(match[1]):
+        return []
+    return [(int(start), int(length or 1)) for start, _, length in spans]
+
+
+class Line(NamedTuple):
+    side: Side
+    old: int | None
+    """Its number before the change (for a merge, in the first parent), if it was there."""
+    new: int | None
+    text: str
+
+
+class Hunk(NamedTuple):
+    header: str
+    lines: list[Line]
+
+    def numbered(self) -> str:
+        """The header, then a row for each line: old number, new number, mark, text."""
+        rows = (f"{line.old or '':>5} {line.new or '':>5} {MARKS[line.side]}{line.text}" for line in self.lines)
+        return "\n".join([self.header, *rows])
+
+
+class ChangedFile(FileState):
+    """`path` is the new name, as the diff gives it: a label, which may be absolute or hold `..`."""
+
+    old_path: str | None = None
+    """Set for a rename or a copy."""
+    kind: Kind = "modified"
+    note: str = ""
+    """What the hunks do not show, such as a new mode."""
+    hunks: str = ""
+    """Masked, with LF line ends. Empty unless the file is sent, and for a bare rename or mode change."""
+    masked: bool = False
+
+    def each_hunk(self) -> Iterator[Hunk]:
+        for text in re.split(r"\n(?=@@)", self.hunks.removesuffix("\n")) if self.hunks else ():
+            header, *rows = text.split("\n")
+            yield Hunk(header, list(_numbered(hunk_ranges(header), rows)))
+
+    def lines(self) -> Iterator[Line]:
+        for hunk in self.each_hunk():
+            yield from hunk.lines
+
+    def numbered(self) -> str:
+        return "\n".join(hunk.numbered() for hunk in self.each_hunk())
+
+
+def _numbered(ranges: list[tuple[int, int]], rows: list[str]) -> Iterator[Line]:
+    old, new, columns = ranges[0][0], ranges[-1][0], len(ranges) - 1
+    for row in rows:
+        if row.startswith("\\"):
+            continue
+        marks = row[:columns]
+        side: Side = "removed" if "-" in marks else "added" if "+" in marks else "context"
+        in_new = side != "removed"
+        in_old = marks[0] == (" " if in_new else "-")
+        yield Line(side, old if in_old else None, new if in_new else None, row[columns:])
+        old += in_old
+        new += in_new
+
+
+class Change(Model):
+    kind: Literal["diff", "plan"] = "diff"
+    files: list[ChangedFile] = []
+    """Each path once, in the diff's order."""
+    plan: str = ""
+    subjects: list[str] = []
+    """Of the commits that make up the change."""
+    base: str | None = None
+    head: str | None = None
+    """The commits compared, where known. Uncommitted work may lie on top of `head`."""
+
+    @property
+    def digest(self) -> str:
+        """Names what reviewers see, however the diff was saved."""
+        return digest(self.plan, [(f.path, f.old_path, f.kind, f.state, f.note, f.hunks) for f in self.files])
+
+    @property
+    def sent(self) -> list[ChangedFile]:
+        return [file for file in self.files if file.state == "sent"]
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing to review: no file, or skipped ones alone. A withheld file is a change that nobody may read."""
+        return not self.plan and all(file.state == "skipped" for file in self.files)

@@ -1,0 +1,256 @@
+import difflib
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from council.domain import limits
+from council.domain.change import Line
+from council.domain.errors import BadInput, TooLarge
+from council.workspace.diffs import read_change
+from council.workspace.secrets import MASK
+from repos import make_repo, write
+
+SAMPLES = Path(__file__).parents[3] / "shared/data/diffs"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text()) if SAMPLES.exists() else {}
+KEY = "ghp_" + "a1B2c3D4e5F6" * 3
+TEN = "".join(f"line {number}\n" for number in range(1, 11))
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+
+
+def patch(path="app.py", rows="@@ -1,2 +1,2 @@\n keep\n-old\n+new\n"):
+    return f"diff --git a/{path} b/{path}\nindex 1..2 100644\n--- a/{path}\n+++ b/{path}\n{rows}"
+
+
+def states(change):
+    return {file.path: file.reason or file.state for file in change.files}
+
+
+@pytest.mark.parametrize("name", [name for name, sample in EXPECTED.items() if "doubtful" not in sample])
+def test_public_samples_name_the_expected_files(name):
+    assert list(states(read_change((SAMPLES / name).read_bytes()))) == EXPECTED[name]["files"]
+
+
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    """A repository whose last commit has every kind of change."""
+    before = {"a/edit.py": TEN, "old name.py": TEN.upper(), "gone": "bye\n", "run.sh": "x\n", "pic.png": b"\0\1"}
+    repo = make_repo(tmp_path_factory.mktemp("busy"), before | {"source": TEN.title()})
+    (repo.root / "run.sh").chmod(0o755)
+    after = {"a/edit.py": TEN.replace("line 5\n", "-- five\r\n++ six\n").strip(), "pic.png": b"\0\2", "gone": None}
+    after |= {"old name.py": None, "new b/näme.py": TEN.upper() + "MORE\n", "copy": TEN.title()}
+    repo.commit(
+        after | {'商品 "详情"\t.txt': "价格\n", "empty b/file": ""}, "Rework the café " + "and more " * 9 + "too"
+    )
+    return repo
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "diff HEAD~",
+        "diff HEAD~ --no-prefix",
+        "diff HEAD~ --color=always --binary",
+        "diff HEAD~ --src-prefix=before/ --dst-prefix=now/",
+        "-c diff.mnemonicPrefix=true -c core.quotePath=false -c diff.suppressBlankEmpty=true diff HEAD~",
+        "show --stat --patch --color=always",
+        "format-patch -1 --stdout",
+    ],
+)
+def test_every_way_that_git_writes_a_change_reads_the_same(busy, command):
+    change = read_change(busy.git(*command.split(), "--find-copies-harder"))
+    assert {file.path: (file.kind, file.old_path, file.reason, file.note) for file in change.files} == {
+        "a/edit.py": ("modified", None, None, ""),
+        "copy": ("copied", "source", None, ""),
+        "empty b/file": ("added", None, None, ""),
+        "gone": ("deleted", None, None, ""),
+        "new b/näme.py": ("renamed", "old name.py", None, ""),
+        "pic.png": ("modified", None, "binary file", ""),
+        "run.sh": ("modified", None, None, "mode 100644 → 100755"),
+        '商品 "详情"\t.txt': ("added", None, None, ""),
+    }
+    assert Line("added", None, 6, "++ six") in change.files[0].lines()
+    assert change.digest == read_change(busy.git("diff", "HEAD~", "--find-copies-harder")).digest
+    assert change.subjects == ([] if "diff " in command else [busy.git("log", "-1", "--format=%s").strip()])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_how_a_diff_was_saved_changes_nothing(busy, encoding, newline):
+    diff = busy.git("diff", "HEAD~")
+    assert read_change(diff.rstrip("\n").replace("\n", newline).encode(encoding)) == read_change(diff)
+
+
+def test_a_file_in_another_encoding_spoils_no_other():
+    russian = "Эта строка объясняет, почему функция возвращает пустой список при ошибке."
+    diff = (
+        patch("a", f"@@ -0,0 +1 @@\n+{russian}\n").encode("cp1251") + patch("b", "@@ -0,0 +1 @@\n+café 价格\n").encode()
+    )
+    assert [line.text for file in read_change(diff).files for line in file.lines()] == [russian, "café 价格"]
+
+
+def test_a_series_of_mails_gives_each_file_once_under_its_last_name(tmp_path):
+    repo = make_repo(tmp_path, {"a.py": TEN, ".env": TEN.upper()})
+    repo.commit({"a.py": TEN + "first\n", ".env": None, "notes": TEN.upper()}, f"One\n\n```diff\n{patch('quoted')}```")
+    repo.commit({"a.py": None, "b.py": TEN + "first\nsecond\n", "notes": TEN.upper() + "x\n"}, "Two\n\n- a list")
+    change = read_change(repo.git("format-patch", "-2", "--stdout"))
+    assert states(change) == {"notes": "credential file", "b.py": "sent"}
+    assert change.subjects == ["One", "Two"]
+    [file] = change.sent
+    assert (file.kind, file.old_path) == ("renamed", "a.py")
+    assert [(line.new, line.text) for line in file.lines() if line.side == "added"] == [(11, "first"), (12, "second")]
+
+
+@pytest.mark.parametrize("form", ["--cc", "-c"])
+def test_a_merge_is_numbered_by_its_first_parent_and_its_result(tmp_path, form):
+    repo = make_repo(tmp_path, {"f": "a\nb\nc\n"})
+    repo.git("switch", "-c", "side")
+    repo.commit({"f": "a\ntheirs\nc\n"})
+    repo.git("switch", "main")
+    repo.commit({"f": "a\nours\nc\n"})
+    repo.git("merge", "--no-commit", "-s", "ours", "side")
+    repo.commit({"f": "a\nboth\nc\n"})
+    [file] = read_change(repo.git("show", form)).files
+    assert list(file.lines()) == [
+        ("context", 1, 1, "a"),
+        ("removed", 2, None, "ours"),
+        ("removed", None, None, "theirs"),
+        ("added", None, 2, "both"),
+        ("context", 3, 3, "c"),
+    ]
+
+
+def test_two_folders_compared_by_diff_lose_their_own_names(tmp_path):
+    write(tmp_path / "v1", {"src/é b.py": "1\n", "gone": "x\n", "bin": b"\0"})
+    write(tmp_path / "v2", {"src/é b.py": "2\n", "new": "y\n", "bin": b"\0\1"})
+
+    def read(*options):
+        return read_change(subprocess.run(["diff", *options, "v1", "v2"], cwd=tmp_path, capture_output=True).stdout)
+
+    kinds = {file.path: file.reason or file.kind for file in read("-ruN").files}
+    assert kinds == {"bin": "binary file", "gone": "deleted", "new": "added", "src/é b.py": "modified"}
+    assert "diff -N" in states(read("-ru"))["v2/new"]
+    for options in ("-rc", "-r"):
+        with pytest.raises(BadInput, match="diff -u"):
+            read(options)
+
+
+def test_files_without_hunks_are_listed_for_svn_hg_and_bzr():
+    rule = "=" * 67
+    svn = (
+        f"Index: a.png\n{rule}\nCannot display: file marked as a binary type.\n"
+        f"Index: run\n{rule}\n--- run\t(revision 1)\n+++ run\t(working copy)\n\n"
+        "Property changes on: run\n_____\nAdded: svn:executable\n## -0,0 +1 ##\n+*\n"
+    )
+    assert states(read_change(svn)) == {"a.png": "binary file", "run": "sent"}
+    assert states(read_change("diff -r 44299fd3d1a8 a.png\nBinary file a.png has changed\n")) == {
+        "a.png": "binary file"
+    }
+    [moved] = read_change("=== renamed file 'a b' => 'c'\n").files
+    assert (moved.kind, moved.old_path, moved.path) == ("renamed", "a b", "c")
+
+
+def test_secrets_are_withheld_or_masked_and_noise_is_skipped():
+    diff = "".join(map(patch, [".env", "uv.lock", "web/app.min.js", "private/plan.md"]))
+    diff += patch("app.py", f"@@ -7 +7,2 @@ token = '{KEY}'\n keep\n+token = '{KEY}'\n")
+    change = read_change(diff, excluded=["private/"])
+    assert [file.state for file in change.files] == ["withheld", "skipped", "skipped", "withheld", "sent"]
+    assert [file.path for file in change.files if file.hunks or file.masked] == ["app.py"]
+    assert KEY not in change.model_dump_json()
+    assert change.sent[0].numbered().split("\n")[1:] == ["    7     7  keep", f"          8 +token = '{MASK}'"]
+
+
+def test_a_change_cannot_declare_itself_generated():
+    mark = "// Code generated by stringer. DO NOT EDIT."
+    diff = patch("was.go", f"@@ -1 +1,2 @@\n {mark}\n+x\n") + patch("now.go", f"@@ -1 +1,2 @@\n+{mark}\n x\n")
+    assert states(read_change(diff)) == {"was.go": "generated file", "now.go": "sent"}
+
+
+def test_nothing_to_review_is_no_files_or_skipped_ones_alone():
+    assert all(read_change(text).is_empty for text in ("", " \n\n", b"\xef\xbb\xbf", b"\xff\xfe", patch("yarn.lock")))
+    assert not any(read_change(text).is_empty for text in (patch(".env"), "Add a cache."))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\ntitle: Plan\n---\n- add a cache\n+ and test it\n--- \ndiff --git is what we parse\nOnly in CI: run it",
+        f"# Plan\n\nFirst:\n\n```diff\n{patch()}```\n\nThen deploy.",
+        "Explain this message:\nBinary files old and new differ",
+        "Roughly:\n~~~\n--- a/x\n+++ b/x\n@@ -1,9 +1,9 @@\n+something\n~~~",
+    ],
+)
+def test_prose_is_a_plan_even_if_it_quotes_a_diff(text):
+    change = read_change(text)
+    assert (change.kind, change.plan, change.files) == ("plan", text, [])
+
+
+def test_a_plan_keeps_no_secret():
+    plan = read_change(f"Use {KEY}, then:\n```\n{patch('.env', '@@ -0,0 +1 @@')}\n+PIN=4711\n```\nDone.").plan
+    assert KEY not in plan and "4711" not in plan and plan.endswith("Done.")
+
+
+def test_a_diff_that_is_only_wrapped_in_a_fence_or_holds_one_is_a_diff():
+    assert read_change(f"```diff\n{patch()}```\n") == read_change(patch())
+    assert states(read_change(patch("a.md", "@@ -1,2 +1,3 @@\n ```\n+x\n ```\n"))) == {"a.md": "sent"}
+
+
+@pytest.mark.parametrize(
+    ("diff", "line"),
+    [
+        (patch(rows="@@ -1,5 +1,5 @@\n keep\n"), 6),
+        (patch(rows="@@ -1,5 +1,5 @@\n keep\n") + patch("b"), 7),
+        (patch() + "+unannounced\n", 9),
+        (patch(rows="@@ -1 +1 @@\n-a\n-b\n+c\n"), 7),
+        (patch(rows="@@ -x +1 @@\n+a\n"), 5),
+        (patch(rows=""), 4),
+        (patch().replace("+++ b/app.py\n", ""), 3),
+        ("diff --git a/x b/x\nindex 1..2 100644\n", 2),
+        ("@@ -1 +1 @@\n-a\n+b\n", 1),
+    ],
+)
+def test_a_damaged_diff_is_refused_with_its_line(diff, line):
+    with pytest.raises(BadInput, match=rf"damaged at line {line}\b"):
+        read_change(diff)
+
+
+def test_input_that_is_too_large_or_no_text_is_refused():
+    with pytest.raises(TooLarge, match="20 MB"):
+        read_change(b"x" * (limits.DIFF + 1))
+    with pytest.raises(BadInput, match="not text"):
+        read_change(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+
+
+TRICKY = ["", " ", "x", "-- a/x", "++ b/x", "@@ -1 +1 @@", "diff --git a/x b/x", "```", "\\ No", "é\f\u2028", "\x1b[1m"]
+versions = st.lists(st.sampled_from(TRICKY), max_size=12)
+
+
+@seeded
+@given(versions, versions, st.integers(0, 3))
+def test_every_line_has_its_true_numbers_whatever_it_looks_like(old, new, context):
+    diff = "".join(f"{row}\n" for row in difflib.unified_diff(old, new, "a/f", "b/f", n=context, lineterm=""))
+    lines = [line for file in read_change(diff).files for line in file.lines()]
+    assert all(old[line.old - 1] == line.text for line in lines if line.old)
+    assert all(new[line.new - 1] == line.text for line in lines if line.new)
+    removed = {line.old for line in lines if line.side == "removed"}
+    added = {line.new for line in lines if line.side == "added"}
+    kept = [text for number, text in enumerate(old, 1) if number not in removed]
+    assert kept == [text for number, text in enumerate(new, 1) if number not in added]
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 2500), st.integers(0, 40), st.binary(max_size=3)), max_size=4))
+def test_mangled_input_gives_a_storable_change_or_a_clear_error(busy, edits):
+    data = bytearray(busy.git("format-patch", "-1", "--stdout").encode())
+    for at, length, replacement in edits:
+        data[at : at + length] = replacement
+    try:
+        change = read_change(bytes(data))
+    except BadInput as error:
+        assert str(error).encode().endswith(b".")
+    else:
+        assert type(change).model_validate_json(change.model_dump_json()) == change
+        assert all(line.old or line.new for file in change.files for line in file.lines())
