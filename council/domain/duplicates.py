@@ -4,8 +4,8 @@ import math
 import re
 import struct
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 THRESHOLD = 0.29
 """The mean similarity from which two groups are one."""
@@ -30,18 +30,21 @@ def similarities(texts: Sequence[str]) -> list[list[float]]:
     Fragments are not weighted by rarity, so a pair scores the same whatever else is in the list: two texts
     alone, or twenty reports of one fault, are judged like any others.
     """
-    vectors = [_vector(text) for text in texts]
-    holders = Counter(piece for vector in vectors for piece in vector)
-    # A fragment's weights in all texts sit side by side in one integer, 32 bits each, so that one
-    # multiplication does the work of a loop over the texts.
-    columns: Counter[str] = Counter()
-    for index, vector in enumerate(vectors):
-        columns.update({piece: weight << 32 * index for piece, weight in vector.items() if holders[piece] > 1})
-    matrix = []
-    for index, vector in enumerate(vectors):
-        packed = sum(weight * columns[piece] for piece, weight in vector.items()).to_bytes(4 * len(texts), "little")
-        matrix.append([product / _UNIT**2 for product in struct.unpack(f"<{len(texts)}I", packed)])
-        matrix[index][index] = 1.0
+    # A fragment's weights in the texts so far sit side by side in one integer, 32 bits each, so that one
+    # multiplication does the work of a loop over those texts.
+    columns: dict[str, int] = {}
+    matrix: list[list[float]] = []
+    for index, text in enumerate(texts):
+        packed = 0
+        for weight, pieces in _vector(text):
+            packed += weight * sum(columns.get(piece, 0) for piece in pieces)
+            placed = weight << 32 * index
+            for piece in pieces:
+                columns[piece] = columns.get(piece, 0) | placed
+        row = [product / _UNIT**2 for product in struct.unpack(f"<{index}I", packed.to_bytes(4 * index, "little"))]
+        for earlier, score in zip(matrix, row, strict=True):
+            earlier.append(score)
+        matrix.append([*row, 1.0])
     return matrix
 
 
@@ -76,15 +79,23 @@ def link(similarity: Sequence[Sequence[float]], threshold: float = THRESHOLD) ->
     return sorted(finished)
 
 
-def _vector(text: str) -> dict[str, int]:
-    """Of length `_UNIT`. Every word weighs the same, so that one long shared name does not make two faults one."""
+def _vector(text: str) -> list[tuple[int, set[str]]]:
+    """Weights and their fragments, of length `_UNIT` in all.
+
+    Every word weighs the same, so that one long shared name does not make two faults one.
+    """
     text = unicodedata.normalize("NFKC", text[:_COMPARED_CHARACTERS]).casefold()
     # In a script without spaces, any two neighbours may be a word.
     words = [{pair, *pair} for pair in re.findall(f"(?=([{_UNSPACED}]{{2}}))", text)]
     words += [_fragments(word) for word in re.findall(rf"[^\W{_UNSPACED}]+", text) if not _FILLER.fullmatch(word)]
-    weights = {piece: len(pieces) ** -0.5 for pieces in sorted(words, key=len, reverse=True) for piece in pieces}
-    length = math.hypot(*sorted(weights.values()))
-    return {piece: int(weight / length * _UNIT) for piece, weight in weights.items()}
+    seen: set[str] = set()
+    weighted = []
+    for size, alike in groupby(sorted(words, key=len), key=len):
+        pieces = set().union(*alike) - seen
+        seen |= pieces
+        weighted.append((size**-0.5, pieces))
+    length = math.sqrt(sum(weight**2 * len(pieces) for weight, pieces in weighted))
+    return [(int(weight / length * _UNIT), pieces) for weight, pieces in weighted]
 
 
 def _fragments(word: str) -> set[str]:

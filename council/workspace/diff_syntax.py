@@ -72,7 +72,7 @@ class DiffReader:
         if not line:
             self._at += 1
         elif (git := _GIT.match(line)) and (" b/" in line or _GIT_DETAIL.match(self._line(1)) or self._at_names(1)):
-            self._read_git(git[1], git[2])
+            self._read_git(git[1], git[2].rstrip(" "))
         elif self._at_names():
             self._read_plain()
         elif HUNK_HEADER.match(line):
@@ -101,7 +101,7 @@ class DiffReader:
         self._at += 1
         details: dict[str, str] = {}
         while detail := _GIT_DETAIL.match(self._line()):
-            details[detail[1]] = detail[2]
+            details[detail[1]] = detail[2].rstrip(" ")
             self._at += 1
         while self._line().startswith("--- ") and self._line(1).startswith("--- "):
             patch.names.append(header_name(self._line()))  # a merge may list its name in each parent

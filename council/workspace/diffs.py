@@ -55,7 +55,8 @@ def _lines(data: bytes) -> list[str]:
     text = (wide and decode(data)) or data.decode("utf-8-sig", "surrogateescape")
     if text.startswith("\x1b[") or "\n\x1b[" in text:  # elsewhere, an escape code is a file's content
         text = _COLOUR.sub("", text)
-    return [line.rstrip("\r") for line in text.removesuffix("\n").split("\n")]
+    newline = "\n" if "\n" in text else "\r"
+    return [line.rstrip("\r") for line in text.removesuffix(newline).split(newline)]
 
 
 def _decoded(lines: list[str]) -> list[str]:

@@ -84,6 +84,12 @@ def test_how_a_diff_was_saved_changes_nothing(busy, encoding, newline):
     assert read_change(diff.rstrip("\n").replace("\n", newline).encode(encoding)) == read_change(diff)
 
 
+def test_spaces_after_headers_and_bare_carriage_returns_hide_no_credential_file():
+    diff = patch(".env") + "diff --git a/x b/y\nrename from x\nrename to y\n"
+    for newline in ("  \n", "\r"):
+        assert states(read_change(diff.replace("\n", newline))) == {".env": "credential file", "y": "sent"}
+
+
 def test_a_file_in_another_encoding_spoils_no_other():
     russian = "Эта строка объясняет, почему функция возвращает пустой список при ошибке."
     diff = (
