@@ -66,7 +66,12 @@ class NamedFiles:
 
     def add(self, name: str, cwd: Path) -> None:
         """A file, a folder or a glob, as it was typed."""
-        cwd = cwd.resolve()
+        try:
+            self._add_typed(name, cwd.resolve())
+        except OSError as error:
+            raise BadInput(f"Cannot read {printable(name)[:200]}: {error.strerror}. Check the path.") from None
+
+    def _add_typed(self, name: str, cwd: Path) -> None:
         typed = os.path.expanduser(name)  # noqa: PTH111 (this one leaves an unknown ~name alone)
         path = Path(os.path.normpath(cwd / typed))
         if not name.strip():

@@ -27,61 +27,168 @@ def is_credential_file(path: str) -> bool:
     return bool(_CREDENTIAL_FILE.search(path)) and not _TEMPLATE.search(path)
 
 
-# Each shape begins with a literal, which lets the search skip through text that has no key.
+# Each shape begins with a literal, which makes the search quick. `<` follows a literal that must begin a word:
+# "task-" holds no "sk-", but the "\nsk-" of a JSON string does.
 _TOKENS = (
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}",  # Anthropic, OpenAI, OpenRouter
-    r"sk-[\w-]{20,}",
-    r"[sr]k_(?:live|test)_\w{16,}",  # Stripe
-    r"whsec_[\w+/=]{24,}",
-    r"gh[pousr]_\w{30,}",
-    r"github_pat_\w{30,}",
+    r"sk-<(?:ant|proj|svcacct|admin|or)-[\w-]{16,}",  # Anthropic, OpenAI, OpenRouter
+    r"sk-<(?=[\w-]{0,60}?[A-Z0-9]{2})[\w-]{20,}",
+    r"sk-<[a-z0-9]{20,}",
+    r"sk_<(?:live|test)_[A-Za-z0-9]{16,}",  # Stripe
+    r"rk_<(?:live|test)_[A-Za-z0-9]{16,}",
+    r"whsec_[A-Za-z0-9+/=]{24,}",
+    r"gh[pousr]_[A-Za-z0-9]{20,}",
+    r"github_pat_[A-Za-z0-9]{10}\w{12,}",
     r"glpat-[\w.-]{20,}",
-    r"gsk_\w{40,}",  # Groq
-    r"xai-\w{40,}",
-    r"xox[abeprs]-[\w-]{10,}",  # Slack
+    r"gsk_[A-Za-z0-9]{40,}",  # Groq
+    r"xai-[A-Za-z0-9]{40,}",
+    r"xox[abeprs]-[\w-]{15,}",  # Slack
     r"xapp-\d-[\w-]{20,}",
-    r"A[KS]IA[A-Z0-9]{16}\b",  # AWS
+    r"hooks\.slack\.com/services/[\w/]{20,}",
+    r"discord\.com/api/webhooks/\d{5,30}/[\w-]{30,}",
+    r"A[KS]IA[A-Z0-9]{16}(?![A-Z0-9])",  # AWS
     r"AIza[\w-]{35,}",  # Google
     r"GOCSPX-[\w-]{20,}",
     r"ya29\.[\w.-]{30,}",
-    r"hf_[A-Za-z0-9]{30,}",
+    r"hf_<[A-Za-z0-9]{30,}",
     r"npm_[A-Za-z0-9]{36,}",
-    r"pypi-AgE[\w-]{40,}",
+    r"pypi-Ag[\w-]{40,}",
     r"dckr_pat_[\w-]{20,}",
     r"do[opr]_v1_[0-9a-f]{64}",
     r"shp(?:at|ca|pa|ss)_[0-9a-f]{32}",
-    r"hv[sb]\.[\w-]{24,}",  # Vault
-    r"SG\.[\w-]{16,32}\.[\w-]{32,}",  # SendGrid
+    r"hv[sb]\.[A-Za-z0-9]{20}[\w-]{4,}",  # Vault
+    r"SG\.[\w-]{22}\.[\w-]{40,}",  # SendGrid
     r"AGE-SECRET-KEY-1\w{50,}",
-    r"eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{10,}",  # a signed JSON web token
+    r"eyJ(?<![\w-]{3}eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{10,}",  # a signed JSON web token
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{100,}",  # a PEM block, in base64 once more
 )
-_KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----|---- BEGIN SSH2 [A-Z ]{0,20}PRIVATE KEY ----"
-_KEY_ENDS = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY|---- END SSH2 [A-Z ]{0,20}PRIVATE KEY"
+_WORD_AS_W = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789_+/-", b"w" * 40)
+_URL_PASSWORD = re.compile(r"(://[^\s/:\"'<>\[]{0,128}+:)([^\s/\"'<>`]{1,256})(?=@[\w\[$({%])")
+_AUTHORIZATION = re.compile(r"(B(?:earer|asic) )([\w.~+/-]{16,}+=*+)", re.A)
+_SECRET_NAMES = ("password", "passwd", "passphrase", "secret", "token", "key")
+_ASSIGNED = re.compile(
+    rf"""(?:{"|".join(f"{name}|{name.title()}|{name.upper()}" for name in _SECRET_NAMES)})
+    \\?["']?\]?(?::[ ]?(?:str|string|String))?[ \t]{{0,40}}+(?P<sign>:=|=>|[:=])(?P<gap>[ \t]{{0,40}}+)
+    (?: \\?["'`](?P<quoted>[^\s"'`\\]{{6,1000}}+)\\?["'`]
+      | (?P<bare>[\w+/][\w+/.!@#%^*~-]{{5,1000}}+=*+)(?![(\[{{<]) )""",
+    re.X | re.A,
+)
+_KIND_OF_KEY = re.compile(r"(?:api|secret|access|private|account|auth|signing|encryption|master|client)[_-]?\Z", re.I)
+_PLACEHOLDER = re.compile(r"^[$%<{*/]|\$[{(]|\{\{|://|^(?:pass(?:word)?|pwd|secret|x+|\.+)$", re.I)
+_KEY_MARKER = re.compile(r"(-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5})")
+_KEY_HEADER = re.compile(r"\W*+(?:\Z|(?:Proc-Type|DEK-Info|Version|Comment): )")
+_BASE64 = re.compile(r"[A-Za-z0-9/][A-Za-z0-9+/]*+=*+")
+# A hunk may show the middle of a key and neither marker. Git also copies such a line into the hunk's header.
+_KEY_LINE_IN_DIFF = re.compile(r"^((?:@@.{1,60}?@@|[ +-])[ \t]*+)([A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70})(?=\r?$)", re.M)
 
 
 def mask(text: str) -> str:
     """The text with `MASK` in place of each secret. Lines keep their numbers, and a diff's lines their signs."""
+    # Where secrets run together, masking one can bring the next to light. The bound keeps the time linear.
+    for _ in range(8):
+        before, text = text, _mask_once(text)
+        if text == before:
+            break
+    return text
+
+
+def _mask_once(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = _mask_key_blocks(text)
-    text = _tokens().sub(_masked_token, text)
-    return text
+    if "@@ -" in text:
+        text = _KEY_LINE_IN_DIFF.sub(lambda found: _masked_if(_is_base64(found[2]), found), text)
+    text = _URL_PASSWORD.sub(lambda found: _masked_if(not _PLACEHOLDER.search(found[2]), found), text)
+    text = _AUTHORIZATION.sub(lambda found: _masked_if(_looks_generated(found[2]), found), text)
+    pieces, done = [], 0
+    for start, end in _suspect_lines(text):
+        pieces += [text[done:start], _ASSIGNED.sub(_masked_assignment, _tokens().sub(MASK, text[start:end]))]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _suspect_lines(text: str) -> list[tuple[int, int]]:
+    """Where a line holds a long word or a telling name. The patterns are too slow to run over a whole repository."""
+    data = text.encode("ascii", "replace").lower()
+    lines = set()
+    for haystack, needles in (data.translate(_WORD_AS_W), [b"w" * 20]), (data, [b"pass", b"secret", b"token", b"key"]):
+        for needle in needles:
+            end = 0
+            while (at := haystack.find(needle, end)) >= 0:
+                end = data.find(b"\n", at) + 1 or len(data)
+                lines.add((data.rfind(b"\n", 0, at) + 1, end))
+    return sorted(lines)
 
 
 @cache
 def _tokens() -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_TOKENS)})", re.A)
+    shapes = [re.sub(r"^([\w-]+)<", r"\1(?<!(?<!\\\\)[a-z]\1)", shape) for shape in _TOKENS]
+    return re.compile("|".join(shapes), re.A)
 
 
-def _masked_token(found: re.Match[str]) -> str:
-    return MASK
+def _masked_if(is_secret: bool, found: re.Match[str]) -> str:
+    return found[1] + MASK if is_secret else found[0]
+
+
+def _looks_generated(value: str) -> bool:
+    """Names and words seldom switch to digits or capitals this often."""
+    return len(value) >= 16 and (
+        len(re.findall(r"[A-Za-z]\d", value)) >= 3 or len(re.findall(r"[a-z](?=[A-Z\d]{2})|[A-Z]{2}[a-z]", value)) >= 3
+    )
+
+
+def _is_base64(value: str) -> bool:
+    """As opposed to a hash, which has one case."""
+    return _looks_generated(value) and not value.islower() and not value.isupper()
+
+
+def _masked_assignment(found: re.Match[str]) -> str:
+    """A value given to a telling name. Code that merely handles secrets must stay readable, so most are left."""
+    group = "quoted" if found["quoted"] else "bare"
+    value, name = found[group], found[0][:6]
+    before = found.string[max(found.start() - 11, 0) : found.start()]
+    if _PLACEHOLDER.search(value.lstrip("/")) or (name[:3].lower() == "key" and not _KIND_OF_KEY.search(before)):
+        return found[0]
+    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    is_literal = group == "quoted" or (name[:3].isupper() and not (found["sign"] == "=" and found["gap"]))
+    is_chosen = name[:4].lower() == "pass" and (is_literal or (found["sign"] == ":" and not value[0].isupper()))
+    if _looks_generated(value) or (is_mixed and (is_chosen or (is_literal and len(value) >= 16))):
+        return found[0][: found.start(group) - found.start()] + MASK + found[0][found.end(group) - found.start() :]
+    return found[0]
 
 
 def _mask_key_blocks(text: str) -> str:
-    lines, inside = text.split("\n"), False
-    for number, line in enumerate(lines):
-        inside = inside or bool(re.search(_KEY_BEGINS, line))
-        if inside:
-            lines[number] = re.sub(r"[A-Za-z0-9/][A-Za-z0-9+/]{15,}=*", MASK, line)
-        inside = inside and not re.search(_KEY_ENDS, line)
-    return "\n".join(lines)
+    parts = _KEY_MARKER.split(text)
+    for at in range(1, len(parts), 2):
+        beside, step = (at + 1, 1) if "BEGIN" in parts[at] else (at - 1, -1)
+        if step == 1 or at == 1 or "BEGIN" not in parts[at - 2]:
+            lines = re.split(r"(\n|\\{1,2}[rn])", parts[beside])[::step]
+            parts[beside] = "".join(_masked_body(lines)[::step])
+    return "".join(parts)
+
+
+def _masked_body(pieces: list[str]) -> list[str]:
+    """Lines and their ends, leading away from a marker. Stops where the key does: code may name a marker alone."""
+    in_key = False
+    for at in range(0, len(pieces), 2):
+        line = pieces[at]
+        if _KEY_HEADER.match(line):
+            continue
+        runs = _BASE64.findall(line)
+        is_alone = sum(len(run) > 2 for run in runs) == 1 and "_" not in line
+        secret = {run for run in runs if _is_key_material(run, is_alone=is_alone, in_key=in_key)}
+        if secret:
+            in_key = True
+            pieces[at] = _without(secret, line)
+        elif not is_alone and MASK not in line:
+            break
+    return pieces
+
+
+def _is_key_material(run: str, *, is_alone: bool, in_key: bool) -> bool:
+    """A key's last line is short, and may stand in code of any kind."""
+    if len(run) >= 40 or (is_alone and len(run) > 2 and (in_key or len(run) >= 16 or run.startswith("MI"))):
+        return True
+    return len(run) % 4 == 0 and bool(re.search(r"[\d+/]|[A-Z].*=", run))
+
+
+def _without(runs: set[str], line: str) -> str:
+    return _BASE64.sub(lambda run: MASK if run[0] in runs else run[0], line)

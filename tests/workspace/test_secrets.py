@@ -1,0 +1,124 @@
+import base64
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from council.workspace.secrets import MASK, is_credential_file, mask
+
+# Keys are put together here, so that no scanner takes this file for a leak.
+RANDOM = "q7Zr2LmX9vB4nT8kW3pY6sD1fH5jC0aGe2Ru7Ki4"
+KEYS = [
+    *(prefix + RANDOM for prefix in ("sk-ant-api03-", "sk-proj-", "sk-", "sk_live_", "ghp_", "github_pat_", "glpat-")),
+    *(prefix + RANDOM for prefix in ("xoxb-", "AIza", "hf_", "npm_", "gsk_", "xai-", "hooks.slack.com/services/T0/")),
+    "AKIA" + "IOSFODNN7EXAMPLE",
+    "sk-ant-" + "a" * 24,
+    f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+ENCODED = base64.b64encode(random.Random(1).randbytes(200)).decode()
+BODY = [ENCODED[at : at + 64] for at in range(0, len(ENCODED), 64)]
+BLOCK = [BEGIN, *BODY, END]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(".env", "api/.env.production", "prod.env", ".ENV", ".env.bak", ".envrc", "a\\.env", ".npmrc", "id_rsa"),
+        *("keys/id_ed25519", "tls/server.key", "a.pem", "/home/me/.aws/credentials", ".ssh/work", ".git/config"),
+        *("secrets.yaml", "terraform.tfstate.backup", "prod.tfvars", "service-account-prod.json", ".kube/config"),
+    ],
+)
+def test_credential_files_are_known_by_name(path):
+    assert is_credential_file(path)
+
+
+@pytest.mark.parametrize(
+    "path", [".env.example", "id_rsa.pub", "secrets.py", "credentials.go", "env.ts", "keys.md", "src/secrets/store.py"]
+)
+def test_code_about_credentials_is_no_credential(path):
+    assert not is_credential_file(path)
+
+
+@pytest.mark.parametrize("frame", ["{}", "+x = '{}'\n", '"line\\n{}"', "密钥{}。", "a\n-{}\r\nb", "?q%3D{}&"])
+@pytest.mark.parametrize("key", KEYS, ids=lambda key: key[:9])
+def test_a_key_is_masked_and_nothing_around_it(key, frame):
+    assert mask(frame.format(key)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("postgres://app:{}@db:5432/app", "hunter2"),
+        ("redis://:{}@cache", "p@ss:word"),
+        ("Authorization: Bearer {}", RANDOM),
+        ('password = "{}"', "hunter2!"),
+        ("DB_PASSWORD={}", "hunter22"),
+        ("  password: {}\n", "hunter22"),
+        ('{{"apiKey": "{}"}}', RANDOM),
+        ('API_TOKEN: str = "{}"', RANDOM),
+        ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY"),
+        ("AccountKey={};Endpoint=x", RANDOM + "=="),
+        ("https://host/path?access_token={}&page=2", RANDOM),
+    ],
+)
+def test_a_secret_is_known_by_where_it_stands(frame, secret):
+    assert mask(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task-admin-panel-settings-page and disk-usage-by-folder-2024",
+        "class='sk-fading-circle-animation'",
+        "postgres://app:${DB_PASSWORD}@db and https://user:password@host and http://host:8080/a@b",
+        "password = form.password1\npassword=password2\ntoken = sha256_digest\nsecret: Uint8Array",
+        'api_key = os.environ["ANTHROPIC_API_KEY"]\ntoken = "ACCESS_TOKEN"',
+        f'cache_key = "{RANDOM}"',
+        "Bearer authentication-is-required",
+        f'if line == "{BEGIN}":\n    return\nparse(line)\n',
+        f'HEAD = "{BEGIN}"\nTAIL = "{END}"\n',
+        f"@@ -1 +1 @@\n+{'3fa9' * 16}\n",
+    ],
+)
+def test_ordinary_code_is_left_alone(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("frame", ["{}", "+{}", "-{}", " {}", "    {}\r", '  "{}\\n" +', "# {}", 'pem.append("{}");'])
+def test_a_private_key_is_masked_line_for_line(frame):
+    lines = mask("\n".join(["before", *map(frame.format, BLOCK), "after"])).split("\n")
+    assert lines == ["before", *map(frame.format, [BEGIN, *[MASK] * len(BODY), END]), "after"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"private_key": "\n".join(BLOCK)}),
+        " ".join(BLOCK),
+        "\n".join([BEGIN, "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,00", "", *BODY, END]),
+        "\n".join(BLOCK[:-1]),
+        "\n".join(BLOCK[1:]),
+        f"@@ -4,2 +4,2 @@ {BODY[0]}\n {BODY[1]}\n-{BODY[2]}\n+{BODY[3]}\n",
+    ],
+    ids=["json", "one line", "encrypted", "no end", "no beginning", "middle of a hunk"],
+)
+def test_no_part_of_a_private_key_gets_through(text):
+    masked = mask(text)
+    assert [line for line in BODY if line[1:9] in masked] == []
+    assert masked.count("\n") == text.count("\n")
+
+
+PIECES = [*KEYS[:5], *BLOCK, RANDOM, MASK, "password=", "token: ", "://a:", "@h", "Bearer ", "@@ -1 @@", *'\n\n "+-a']
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_masking_keeps_the_lines_and_is_done_in_one_go(text):
+    masked = mask(text)
+    assert mask(masked) == masked
+    for before, after in zip(text.split("\n"), masked.split("\n"), strict=True):
+        assert before == after or MASK in after
+        if before.startswith(("+", "-")):
+            assert after[0] == before[0]

@@ -1,0 +1,58 @@
+import gzip
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from council.text import decode
+
+WESTERN = [
+    "naïve",
+    "The naïve approach costs €5 — “too much”.\n",
+    "Größe ändern für Übung",
+    "¿Dónde está el niño?",
+    "À bientôt, où est la crème brûlée ?",
+    "São João não é",
+    "Blåbær på øya",
+    "© 2020 Müller ±5°C",
+    "x = 1\n" * 2000 + "# naïve\n" + "y = 2\n" * 777,
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", WESTERN, ids=lambda text: text[:10])
+def test_a_text_reads_the_same_however_it_was_saved(text, encoding):
+    assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Очередь задач должна переехать в базу данных."),
+        ("gbk", "任务队列是否应该迁移到数据库？我们需要决定。"),
+        ("gbk", "def f():\n    # 检查参数\n    return 1\n"),
+        ("cp932", "ジョブキューをデータベースに移すべきですか。"),
+        ("cp949", "작업 대기열을 데이터베이스로 옮겨야 합니까?"),
+        ("cp950", "任務佇列是否應該遷移到資料庫？我們需要決定。"),
+    ],
+)
+def test_other_windows_code_pages_are_read(encoding, text):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["", "→←↑↓★☆♠♣", "ÀÉÎÕÜàéîõü", "# coding: latin-1\né", "\x1b[31mé\x1b[0m", "+/v8 a"])
+def test_odd_utf8_is_not_taken_for_something_else(text):
+    assert decode(text.encode()) == text
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+def test_any_utf8_comes_back_unchanged(text):
+    assert decode(text.encode()) == text
+
+
+def test_binary_is_not_text():
+    noise = [random.Random(seed).randbytes(300) for seed in range(50)]
+    files = [b"\0" * 64, b"SQLite format 3\0", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", gzip.compress(b"words " * 50)]
+    for data in files + noise + [each.replace(b"\0", b"") for each in noise]:
+        assert decode(data) is None
