@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from council.embedded import server, tether
+from council.embedded.api import Api
 from council.embedded.binary import find_binary
 from council.settings import Settings
 
@@ -15,7 +16,7 @@ class TemporalServer:
     def __init__(self, folder):
         self.folder = Path(folder).absolute()
         self.port = server.free_port()
-        self.ui_port = server.free_port(besides=self.port)
+        self.ui_port = server.free_port(besides=(self.port,))
         self.address = f"{server.HOST}:{self.port}"
         self.ui = f"http://{server.HOST}:{self.ui_port}"
         self._process = None
@@ -44,9 +45,10 @@ class TemporalServer:
         binary = await find_binary(Settings(home=self.folder, logs=self.folder, store=str(self.folder)))
         database, log = self.folder / "temporal.db", self.folder / "server.log"
         await server.create_database(binary, database)
+        api = Api(server.free_port(besides=(self.port, self.ui_port)))
         with log.open("ab") as output:
-            command = server.command(binary, database, self.port, self.ui_port)
+            command = server.command(binary, database, self.port, api, self.ui_port)
             self._process = tether.spawn(command, server.environment(), self.folder, output)
-        if not await server.connect(self.port, lambda: self._process.poll() is None):
+        if not await api.becomes_ready(lambda: self._process.poll() is None):
             self.kill()
             raise RuntimeError(f"The Temporal server did not start:\n{log.read_text()[-2000:]}")

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import shutil
 import subprocess
 import threading
 import time
@@ -17,7 +16,6 @@ from council.embedded.folder import MARK, Folder
 
 LOG_BYTES = 2 * 1024 * 1024
 LINE_BYTES = 16 * 1024
-LOW_DISK_BYTES = 8 * 1024 * 1024
 STEADY_SECONDS = 15
 LONGEST_PAUSE = 30
 
@@ -93,9 +91,7 @@ class Role:
                 self.problem = str(error)
             except OSError as error:
                 self.problem = f"The embedded {self.name} cannot start: {error}. Fix that, then try again."
-            with suppress(OSError):
-                if shutil.disk_usage(self.folder.path).free < LOW_DISK_BYTES:
-                    self.problem = f"The disk of {self.folder.home} is full. Free some space. {self.problem}"
+            self.problem = self.folder.lack_of_space() or self.problem
             self.deaths += 1
             self.events.info(self.problem)
             if time.monotonic() - began > STEADY_SECONDS:

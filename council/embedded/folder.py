@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from council.domain.base import Model
 
 MARK = "COUNCIL_SERVICE"
 """Every process of the service has the folder's path in this variable."""
+LOW_DISK_BYTES = 8 * 1024 * 1024
 
 
 class LastRun(Model):
@@ -56,9 +58,16 @@ class Folder:
         try:
             draft.write_text(run.model_dump_json())
             draft.replace(self._last_run)
-        except OSError:  # on a full disk, no record is safer than an old one
+        except OSError:  # a full disk: of the old record, only "none open" could mislead
             with suppress(OSError):
-                self._last_run.unlink()
+                if self.last_run().none_open:
+                    self._last_run.unlink()
+
+    def lack_of_space(self) -> str | None:
+        with suppress(OSError):
+            if shutil.disk_usage(self.path).free < LOW_DISK_BYTES:
+                return f"The disk that holds {self.home} is full. Free some space, then try again."
+        return None
 
     def kill_recorded(self) -> bool:
         """Kills what is left of the last run. Only the mark tells its processes from strangers with their pids."""

@@ -7,23 +7,14 @@ import random
 import socket
 import sqlite3
 import subprocess
-import time
-from collections.abc import Callable
-from contextlib import closing, suppress
-from datetime import timedelta
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from council.domain.errors import Unreachable
 from council.embedded import tether
+from council.embedded.api import HOST, Api
 
-if TYPE_CHECKING:
-    from temporalio.client import Client
-
-HOST = "127.0.0.1"
-NAMESPACE = "default"
-RETENTION = timedelta(days=90)
-START_SECONDS = 60
+RETENTION_DAYS = 90
 # Below the ranges that Linux and macOS give to outgoing connections, one of which could
 # otherwise take the port while the server is down.
 PORTS = range(20_000, 32_000)
@@ -57,11 +48,12 @@ DYNAMIC_CONFIG = {
 }
 
 
-def command(binary: Path, database: Path, port: int, ui_port: int | None) -> list[str]:
+def command(binary: Path, database: Path, port: int, api: Api, ui_port: int | None) -> list[str]:
     """To be run in the database's folder: the server reads a path as a URL, and would cut it at `?` or `#`."""
     return [
         *(str(binary), "server", "start-dev", "--log-level=error", f"--db-filename={database.name}"),
-        *(f"--ip={HOST}", f"--port={port}", f"--ui-port={ui_port}" if ui_port else "--headless"),
+        *(f"--ip={HOST}", f"--port={port}", f"--http-port={api.port}"),
+        f"--ui-port={ui_port}" if ui_port else "--headless",
         *("--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=FULL"),
         *(f"--dynamic-config-value={key}={json.dumps(value)}" for key, value in DYNAMIC_CONFIG.items()),
     ]
@@ -80,24 +72,11 @@ def is_free(port: int) -> bool:
     return True
 
 
-def free_port(preferred: int | None = None, *, besides: int | None = None) -> int:
+def free_port(preferred: int | None = None, *, besides: tuple[int | None, ...] = ()) -> int:
     for port in (preferred, *random.SystemRandom().sample(PORTS, 200)):
-        if port and port != besides and is_free(port):
+        if port and port not in besides and is_free(port):
             return port
     raise Unreachable(f"Cannot listen on {HOST}. Allow local ports, or set TEMPORAL_ADDRESS to a cluster.")
-
-
-async def connect(port: int, alive: Callable[[], bool]) -> "Client | None":
-    """A client, once the server accepts workflows. None if it dies first, or never does."""
-    from temporalio.client import Client
-
-    deadline = time.monotonic() + START_SECONDS
-    while alive() and time.monotonic() < deadline:
-        with suppress(RuntimeError, OSError, TimeoutError):
-            socket.create_connection((HOST, port), timeout=1).close()
-            return await asyncio.wait_for(Client.connect(f"{HOST}:{port}", namespace=NAMESPACE), 5)
-        await asyncio.sleep(0.02)
-    return None
 
 
 async def create_database(binary: Path, database: Path) -> None:
@@ -121,19 +100,14 @@ async def create_database(binary: Path, database: Path) -> None:
 
 
 async def _fill(binary: Path, database: Path) -> None:
-    from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
-
     port = free_port()
-    process = tether.spawn(command(binary, database, port, None), environment(), database.parent, subprocess.PIPE)
+    api = Api(free_port(besides=(port,)))
+    process = tether.spawn(command(binary, database, port, api, None), environment(), database.parent, subprocess.PIPE)
     assert process.stdout
     output = asyncio.create_task(asyncio.to_thread(process.stdout.read))
     try:
-        if client := await connect(port, lambda: process.poll() is None):
-            request = UpdateNamespaceRequest(namespace=NAMESPACE)
-            request.config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
-            with suppress(RuntimeError):
-                await client.workflow_service.update_namespace(request, retry=True, timeout=timedelta(seconds=20))
-                return
+        if await api.becomes_ready(lambda: process.poll() is None) and await api.set_retention(RETENTION_DAYS):
+            return
     finally:
         tether.kill(process)
         said = (await output).decode(errors="replace").strip()

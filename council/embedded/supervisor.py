@@ -11,17 +11,14 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from council.domain.errors import Unreachable
-from council.embedded import control, probes, server
+from council.embedded import control, server
+from council.embedded.api import HOST, START_SECONDS, Api
 from council.embedded.children import Child, Role, open_log
 from council.embedded.control import Ensure, Reply, Request, Service
 from council.embedded.folder import Folder, LastRun
 from council.embedded.launch import Launch
-
-if TYPE_CHECKING:
-    from temporalio.client import Client
 
 LEASE_SECONDS = 5
 """However short `idle_minutes` is, a command has this long to start its council."""
@@ -40,7 +37,7 @@ class Supervisor:
         self.log = open_log(folder, "supervisor", "%(asctime)s %(message)s")
         self.server, self.worker = Role("server", folder, self.log), Role("worker", folder, self.log)
         self.children: list[Child] = []
-        self.client: Client | None = None
+        self.api: Api | None = None
         self.port = self.ui_port = 0
         self.idle_seconds, self.keep = float(LEASE_SECONDS), False
         self.used, self.callers = time.monotonic(), 0
@@ -72,6 +69,8 @@ class Supervisor:
         with closing(writer), suppress(ConnectionError, json.JSONDecodeError, asyncio.CancelledError):
             request = Request.model_validate(json.loads(await reader.readline()))
             problem = None
+            if self.stopped.is_set():
+                return
             if request.stop:
                 self.stopping.set()
             elif request.ensure and not self.stopping.is_set():
@@ -106,6 +105,9 @@ class Supervisor:
                 self.loops.append(self.tasks.create_task(role.keep_filled(start)))
         await self._await_server()
         if ask.refresh != "never":
+            # Work is about to begin, and all that Temporal would say is "shard status unknown".
+            if full := self.folder.lack_of_space():
+                raise Unreachable(full)
             async with self.refreshing:
                 self.wanted = ask.launch.keeping_keys_of(self.wanted)
                 await self._refresh(now=ask.refresh == "now")
@@ -129,17 +131,14 @@ class Supervisor:
         self.has_served = True
 
     async def _await_worker(self) -> None:
-        limit, deadline = self.worker.deaths + 2, time.monotonic() + server.START_SECONDS
+        limit, deadline = self.worker.deaths + 2, time.monotonic() + START_SECONDS
         while not self.stopping.is_set() and time.monotonic() < deadline:
             if self.worker.deaths >= limit:
                 raise Unreachable(self.worker.problem)
             self.worker.hurry()
-            child = self.worker.child
-            if (
-                child
-                and await probes.is_polling(self.client, self.launch.task_queue, child.process.pid)
-                and child.alive()
-            ):
+            child, queue = self.worker.child, self.launch.task_queue
+            polls = await self.api.is_polled_by(child.process.pid, queue) if child and self.api else False
+            if polls is not False and child and child.alive():
                 self.worker_deaths_seen = self.worker.deaths
                 return
             await asyncio.sleep(0.1)
@@ -147,7 +146,7 @@ class Supervisor:
     async def _refresh(self, *, now: bool) -> None:
         if not self.wanted.differs_from(self.launch):
             return
-        if not now and await probes.any_call(self.client) is not False:
+        if not now and (not self.api or await self.api.any_call() is not False):
             return  # the watch tries again
         old = self.worker.child
         if self.stopping.is_set() or not old or not old.alive():
@@ -166,25 +165,27 @@ class Supervisor:
         self.launch = self.wanted
 
     async def _start_server(self) -> None:
-        self.client = None
+        self.api = None
         await server.create_database(self.binary, self.folder.database)
         address = self._address()
         self._choose_ports(self.port, self.ui_port)
         if address != self._address():  # another program took the port
             self._signal_workers(signal.SIGKILL)
-        command = server.command(self.binary, self.folder.database, self.port, self.ui_port)
+        api = Api(server.free_port(besides=(self.port, self.ui_port)))
+        command = server.command(self.binary, self.folder.database, self.port, api, self.ui_port)
         child = Child(self.server, command, server.environment(), {})
         self._adopt(self.server, child)
-        self.client = await server.connect(self.port, child.alive)
-        if not self.client:
+        if await api.becomes_ready(child.alive):
+            self.api = api
+        else:
             child.process.kill()
 
     async def _watch(self) -> None:
         silences, was_open = 0, True
         while True:
             await asyncio.sleep(min(self.idle_seconds / 10, 5))
-            is_open = await probes.any_open(self.client)
-            silences = silences + 1 if is_open is None and self.client else 0
+            is_open = await self.api.any_open() if self.api else None
+            silences = silences + 1 if is_open is None and self.api else 0
             if silences >= SILENCES and self.server.child:
                 self.log.info("The server does not answer: killing it.")
                 self.server.child.process.kill()
@@ -204,7 +205,7 @@ class Supervisor:
         self._signal_workers(signal.SIGINT)
         await asyncio.sleep(0.3)  # Temporal's list runs a little behind its workflows
         await until(lambda: not self.worker.alive(), 3)
-        none_open = self.server.alive() and await probes.any_open(self.client) is False
+        none_open = self.api is not None and await self.api.any_open() is False
         # All that the server has acknowledged is on disk. A graceful stop would only add two seconds.
         for child in self.children:
             child.process.kill()
@@ -216,21 +217,21 @@ class Supervisor:
         await asyncio.sleep(0.01)  # for the last replies
 
     def _service(self) -> Service | None:
-        if not (self.client and self.server.child and self.server.alive() and self.worker.child):
+        if not (self.api and self.server.child and self.server.alive() and self.worker.child):
             return None
         return Service(
             address=self._address(),
-            ui=f"http://{server.HOST}:{self.ui_port}",
+            ui=f"http://{HOST}:{self.ui_port}",
             worker_pid=self.worker.child.process.pid,
             server_pid=self.server.child.process.pid,
         )
 
     def _address(self) -> str:
-        return f"{server.HOST}:{self.port}"
+        return f"{HOST}:{self.port}"
 
     def _choose_ports(self, port: int | None, ui_port: int | None) -> None:
-        self.port = server.free_port(port, besides=ui_port)
-        self.ui_port = server.free_port(ui_port, besides=self.port)
+        self.port = server.free_port(port, besides=(ui_port,))
+        self.ui_port = server.free_port(ui_port, besides=(self.port,))
 
     def _adopt(self, role: Role, child: Child) -> None:
         role.child = child
