@@ -14,7 +14,7 @@ from council.providers.spec import Spec
 from council.providers.wire import Prompt, ToolCall
 from council.settings import Settings
 
-CACHED = {"cache_control": {"type": "ephemeral"}}
+CACHED: Json = {"cache_control": {"type": "ephemeral"}}
 
 
 class Adapter(Hosted):

@@ -72,7 +72,7 @@ def spec_of(name: str, settings: Settings) -> Spec:
         preset = next(
             (p for p in (name, given.kind) if p in PRESETS and given.kind in (None, PRESETS[p]["kind"])), None
         )
-    base = dict(PRESETS.get(preset, {}))
+    base = dict(PRESETS[preset] if preset else {})
     if given.base_url and name != preset and base.get("kind") in ("anthropic", "openai"):
         del base["api_key_env"]  # the vendor's key goes to another address only when the user says so
     kind = given.kind or base.get("kind") or ("command" if given.command else "compatible")

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import provider_calls
 from council.domain.errors import BadInput
 from council.providers.catalog import (
     CAPABLE_MODEL,
@@ -120,3 +122,29 @@ catalog.describe("anthropic:claude-opus-5-6", Settings.load())
 print(sys.modules.keys() & {"anthropic", "openai", "genai_prices", "mistralrs", "huggingface_hub"})
 """
     assert run(script) == "set()"
+
+
+def test_after_loading_a_call_imports_next_to_nothing(server, configure):
+    configure(f'[providers.acme]\nbase_url = "{server.url}/v1"\napi_key_env = "ACME_API_KEY"')
+    script = f"""
+import asyncio, sys
+sys.path.append({str(Path(provider_calls.__file__).parent)!r})
+from council.providers.registry import Providers
+from council.settings import Settings
+from provider_calls import ask
+
+async def call():
+    for name in ("anthropic", "openai", "acme"):
+        provider = await providers.ready(name)
+        await provider.handshake("m")
+        await ask(provider, "m")
+    await providers.close()
+
+providers = Providers(Settings.load())
+providers.load()
+loaded = set(sys.modules)
+asyncio.run(call())
+print(*set(sys.modules) - loaded)
+"""
+    late = run(script).split()
+    assert len(late) < 10, late
