@@ -12,8 +12,8 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 def decode(data: bytes) -> str | None:
     """The text with LF line ends and no BOM, or None when the bytes are not text."""
     # Judging samples is most of the cost, and ASCII leaves nothing to judge. No threshold: code is messy by nature.
-    steps, size = (1, 1) if data.isascii() else (5, 512)
-    matches = from_bytes(data, steps, size, threshold=float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    steps, size, known = (1, 1, ["ascii"]) if data.isascii() else (5, 512, _ENCODINGS)
+    matches = from_bytes(data, steps, size, threshold=float("inf"), cp_isolation=known, preemptive_behaviour=False)
     match = min(matches, key=_doubt, default=None)
     if match is None or "\0" in (text := str(match)) or (_is_guess(match) and _CONTROL.search(text)):
         return None

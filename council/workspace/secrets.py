@@ -98,24 +98,23 @@ def _mask_once(text: str) -> str:
         text = _KEY_LINE_IN_DIFF.sub(lambda found: _masked_if(_is_base64(found[2]), found), text)
     text = _URL_PASSWORD.sub(lambda found: _masked_if(not _PLACEHOLDER.search(found[2]), found), text)
     text = _AUTHORIZATION.sub(lambda found: _masked_if(_looks_generated(found[2]), found), text)
-    pieces, done = [], 0
-    for start, end in _suspect_lines(text):
-        pieces += [text[done:start], _ASSIGNED.sub(_masked_assignment, _tokens().sub(MASK, text[start:end]))]
-        done = end
-    return "".join([*pieces, text[done:]])
-
-
-def _suspect_lines(text: str) -> list[tuple[int, int]]:
-    """Where a line holds a long word or a telling name. The patterns are too slow to run over a whole repository."""
     data = text.encode("ascii", "replace").lower()
-    lines = set()
-    for haystack, needles in (data.translate(_WORD_AS_W), [b"w" * 20]), (data, [b"pass", b"secret", b"token", b"key"]):
-        for needle in needles:
-            end = 0
-            while (at := haystack.find(needle, end)) >= 0:
-                end = data.find(b"\n", at) + 1 or len(data)
-                lines.add((data.rfind(b"\n", 0, at) + 1, end))
-    return sorted(lines)
+    words = _lines_with(data.translate(_WORD_AS_W), [b"w" * 20], text)
+    names = _lines_with(data, [b"pass", b"secret", b"token", b"key"], text)
+    if _tokens().search(words):
+        text = _tokens().sub(MASK, text)
+    return _ASSIGNED.sub(_masked_assignment, text) if _ASSIGNED.search(names) else text
+
+
+def _lines_with(folded: bytes, needles: list[bytes], text: str) -> str:
+    """The few lines worth a closer look. The patterns are too slow to run over a whole repository."""
+    lines = []
+    for needle in needles:
+        end = 0
+        while (at := folded.find(needle, end)) >= 0:
+            end = folded.find(b"\n", at) + 1 or len(folded)
+            lines.append(text[folded.rfind(b"\n", 0, at) + 1 : end] + "\n")
+    return "".join(lines)
 
 
 @cache

@@ -40,7 +40,7 @@ def write_snapshot(target: Path, draft: Draft) -> str:
     target.parent.mkdir(parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=target.parent, suffix=".part", delete=False) as file:
         try:
-            with ZipFile(file, "w") as archive:
+            with ZipFile(file.file, "w") as archive:
 
                 def add(name: str, data: bytes) -> None:
                     content.update(f"{name}\0{len(data)}\0".encode())
