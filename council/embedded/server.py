@@ -79,6 +79,18 @@ def free_port(preferred: int | None = None, *, besides: tuple[int | None, ...] =
     raise Unreachable(f"Cannot listen on {HOST}. Allow local ports, or set TEMPORAL_ADDRESS to a cluster.")
 
 
+def holds_nothing_open(database: Path) -> bool:
+    """Reads a stopped server's own table, since its list of workflows runs behind. False when in doubt."""
+    running = (
+        "SELECT 1 FROM current_executions JOIN namespaces ON id = namespace_id WHERE name = 'default' AND status = 1"
+    )
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as connection:
+            return connection.execute(running).fetchone() is None
+    except sqlite3.Error:
+        return False
+
+
 async def create_database(binary: Path, database: Path) -> None:
     """Makes the database unless it exists. It appears whole or not at all: half a schema cannot start."""
     if database.exists():

@@ -40,7 +40,7 @@ class Supervisor:
         self.api: Api | None = None
         self.port = self.ui_port = 0
         self.idle_seconds, self.keep = float(LEASE_SECONDS), False
-        self.used, self.callers = time.monotonic(), 0
+        self.idle_for, self.callers = 0.0, 0
         self.has_served, self.worker_deaths_seen = False, 0
         self.tasks = asyncio.TaskGroup()
         self.loops: list[asyncio.Task[None]] = []
@@ -93,7 +93,7 @@ class Supervisor:
             return str(error)
         finally:
             self.callers -= 1
-            self.used = time.monotonic()
+            self.idle_for = 0
         return None
 
     async def _ensure(self, ask: Ensure) -> None:
@@ -183,17 +183,18 @@ class Supervisor:
     async def _watch(self) -> None:
         silences, was_open = 0, True
         while True:
-            await asyncio.sleep(min(self.idle_seconds / 10, 5))
+            tick = min(self.idle_seconds / 10, 5)
+            await asyncio.sleep(tick)
             is_open = await self.api.any_open() if self.api else None
             silences = silences + 1 if is_open is None and self.api else 0
             if silences >= SILENCES and self.server.child:
                 self.log.info("The server does not answer: killing it.")
                 self.server.child.process.kill()
             was_open = was_open if is_open is None else is_open
-            if self.callers or (self.loops and was_open):
-                self.used = time.monotonic()
+            # Counted in ticks, not by a clock, so that a suspension is not taken for idleness.
+            self.idle_for = 0 if self.callers or (self.loops and was_open) else self.idle_for + tick
             # Nothing is awaited between this test and the stop, so no caller can slip in.
-            if self._is_abandoned() or (not self.keep and time.monotonic() - self.used > self.idle_seconds):
+            if self._is_abandoned() or (not self.keep and self.idle_for > self.idle_seconds):
                 self.stopping.set()
                 return
             if self.loops:
@@ -203,14 +204,13 @@ class Supervisor:
 
     async def _stop(self) -> None:
         self._signal_workers(signal.SIGINT)
-        await asyncio.sleep(0.3)  # Temporal's list runs a little behind its workflows
         await until(lambda: not self.worker.alive(), 3)
-        none_open = self.api is not None and await self.api.any_open() is False
         # All that the server has acknowledged is on disk. A graceful stop would only add two seconds.
         for child in self.children:
             child.process.kill()
         await until(lambda: not any(child.alive() for child in self.children), 10)
         if not self._is_abandoned():
+            none_open = server.holds_nothing_open(self.folder.database)
             self.folder.record(LastRun(port=self.port, ui_port=self.ui_port, none_open=none_open))
             self.log.info("Stopped.")
         self.stopped.set()
