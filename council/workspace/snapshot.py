@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from council.workspace.screen import IGNORED, Screen, check_tree_size, is_inside
 from council.workspace.secrets import mask
 
 _PACK, _TREE, _ATTACHMENTS = "pack.json", "tree/", "attachments/"
+_BATCH = 500_000
 LISTED = 200
 """The most entries of one kind that a pack lists. A last entry counts the rest."""
 
@@ -48,8 +49,7 @@ def write_snapshot(target: Path, draft: Draft) -> str:
                     archive.writestr(ZipInfo(name), data, ZIP_DEFLATED, 1)
 
                 paths, masked, size = [], [], 0
-                for path, text in draft.tree:
-                    safe = mask(text)
+                for path, text, safe in _masked(draft.tree):
                     data = safe.encode()
                     paths.append(path)
                     size += len(data)
@@ -67,6 +67,17 @@ def write_snapshot(target: Path, draft: Draft) -> str:
             file.close()
             Path(file.name).unlink(missing_ok=True)
     return content.hexdigest()[:32]
+
+
+def _masked(tree: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
+    """Each file with its masked text. Each step runs faster over a batch than taking turns with the others."""
+    batch, size = [], 0
+    for file in tree:
+        batch.append(file)
+        if (size := size + len(file[1]) + 100) > _BATCH:
+            yield from [(path, text, mask(text)) for path, text in batch]
+            batch, size = [], 0
+    yield from [(path, text, mask(text)) for path, text in batch]
 
 
 def _complete(draft: Draft, paths: list[str], masked: list[str]) -> None:
