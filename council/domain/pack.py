@@ -44,4 +44,9 @@ class Pack(Model):
     """The repository's cap, which can only lower another."""
     seats: list[str] = []
     """The repository's roster, for a request that names none."""
+    tracker: str | None = None
+    """`beads` or `github`, where the client found one."""
+    tracker_ids: list[str] = []
+    """The tracker's items that the request names."""
+    fingerprint: str | None = None
     warnings: list[str] = []

@@ -80,6 +80,10 @@ class Request(Model):
             raise ValueError(f"an experts council has 2 to 6 experts, not {self.count}")
         return self
 
+    @property
+    def files_items(self) -> bool:
+        return self.file_issues or not self.unattended
+
     @classmethod
     def checked(cls, given: object) -> Self:
         """A request from outside, or `BadInput` that names what is wrong with it."""

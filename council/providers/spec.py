@@ -25,7 +25,7 @@ class Spec(ProviderSettings):
     max_parallel: int
     price_list: str | None = None
     """The provider's id in genai-prices."""
-    extra_body: Json = {}  # noqa: RUF012 (pydantic copies defaults)
+    extra_body: Json = {}
     cuts_prompts: bool = False
     """Drops the start of a long prompt and says nothing."""
     own_variables: tuple[str, ...] = ()

@@ -16,7 +16,7 @@ from council.workspace.diff_names import header_name
 from council.workspace.diff_syntax import COMMIT, DiffReader, Patch
 from council.workspace.secrets import MASK, is_credential_file, mask
 
-BINARY = "binary file"
+BINARY, GENERATED = "binary file", "generated file"
 
 _LOCK_FILE = re.compile(
     r"(?:^|/)(?:[^/]*\.(?:lock|lockb|lockfile)|(?:package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml"
@@ -173,9 +173,12 @@ def _why_skipped(file: ChangedFile, last: Patch) -> str | None:
         return BINARY
     if last.absent:
         return "in one folder only, so the diff does not show it (`diff -N` would)"
-    if _LOCK_FILE.search(file.path):
-        return "lock file"
-    return "generated file" if _GENERATED_FILE.search(file.path) or _is_marked_generated(file) else None
+    return why_not_source(file.path) or (GENERATED if _is_marked_generated(file) else None)
+
+
+def why_not_source(path: str) -> str | None:
+    """Judged by the name alone."""
+    return "lock file" if _LOCK_FILE.search(path) else GENERATED if _GENERATED_FILE.search(path) else None
 
 
 def _is_marked_generated(file: ChangedFile) -> bool:

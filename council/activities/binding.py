@@ -1,0 +1,44 @@
+"""Makes a Temporal activity of a step and the function that does it."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from council.domain.errors import BadInput, Unreachable
+from council.domain.messages import In, Out, Step
+
+# A heartbeat is also how a halt reaches another worker. The embedded service has only one.
+HEARTBEAT_SECONDS = 1.5 if os.environ.get("COUNCIL_EMBEDDED") else 0.7
+ATTEMPTS_AT_A_FAULT_OF_OURS = 4
+
+
+def bound(step: Step[In, Out], work: Callable[[In], Awaitable[Out]]) -> Callable[[Any], Awaitable[Any]]:
+    async def run(argument: In) -> Out:
+        beating = None if activity.info().is_local else asyncio.create_task(_beat())
+        try:
+            return await work(argument)
+        except ApplicationError:
+            raise
+        except BadInput as error:
+            raise ApplicationError(str(error), type="BadInput", non_retryable=True) from None
+        except Unreachable as error:  # a full disk or a store that is down: wait for it
+            raise ApplicationError(str(error), type="Unreachable") from None
+        except Exception as error:
+            final = activity.info().attempt >= ATTEMPTS_AT_A_FAULT_OF_OURS
+            raise ApplicationError(f"{type(error).__name__}: {error}", non_retryable=final) from error
+        finally:
+            if beating:
+                beating.cancel()
+
+    run.__annotations__ = {"argument": step.takes, "return": step.gives}
+    return activity.defn(name=step.name)(run)
+
+
+async def _beat() -> None:
+    while True:
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+        activity.heartbeat()

@@ -1,0 +1,135 @@
+"""The activity that calls a seat or the chair. Temporal does the retrying; this decides what deserves it."""
+
+import asyncio
+import logging
+import random
+from datetime import timedelta
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from council.activities.conversation import Conversation, Progress, answer_key
+from council.activities.flights import Flights, Leaders
+from council.activities.metrics import Metrics
+from council.activities.office import Office
+from council.activities.opening import allowed_provider
+from council.activities.prompting import prompt_for
+from council.domain.base import Json, digest
+from council.domain.budget import OUTPUT_TOKENS
+from council.domain.cost import Cost, tokens_in
+from council.domain.messages import Answer, Call, Nothing, Place
+from council.domain.models import provider_of
+from council.domain.record import cut
+from council.providers.wire import Exchange, Prompt, ProviderError
+from council.workspace.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+FAULTS_ALLOWED = 5
+RATE_LIMIT_SECONDS = 900
+LOST_ATTEMPTS_ALLOWED = 30
+"""A call that kills its worker every time must end too."""
+WORTH_CACHING_CHARACTERS = 12_000
+RESULT_CHARACTERS = 16_000
+
+
+class Caller:
+    def __init__(self, office: Office, metrics: Metrics) -> None:
+        self.office, self.metrics = office, metrics
+        self._flights, self._leaders = Flights[Progress](), Leaders()
+        self._lanes: dict[str, asyncio.Semaphore] = {}
+
+    async def call(self, call: Call) -> Answer:
+        case = await self.office.case(call.place)
+        prompt = await prompt_for(self.office, case, call)
+        asked = (call.brief, call.material, prompt.rules, prompt.task, prompt.schema)
+        ref = digest(call.step, call.model.name, asked, call.retries, length=24)
+        done = await self._flights.join(ref, lambda: self._answer(call, ref, prompt, case.snapshot))
+        return Answer(reply=_bounded(done.reply), ref=ref, tokens=tokens_in(done.text), cost=done.cost)
+
+    async def drop(self, _: Place) -> Nothing:
+        self._flights.drop(activity.info().workflow_run_id or "")
+        return Nothing()
+
+    async def _answer(self, call: Call, ref: str, prompt: Prompt, snapshot: Snapshot) -> Progress:
+        progress = await self.office.store.council(call.place.council).load(answer_key(ref), Progress) or Progress()
+        if progress.reply is not None:
+            return progress
+        name = provider_of(call.model.name)
+        try:
+            provider = await allowed_provider(self.office, call.place, call.model.name)
+        except ProviderError as error:
+            raise ApplicationError(str(error), Cost(), non_retryable=True) from None
+        lane = self._lanes.setdefault(name, asyncio.Semaphore(self.office.providers.max_parallel(name)))
+        caches = call.model.kind in ("anthropic", "openai") and len(prompt.shared) > WORTH_CACHING_CHARACTERS
+        prefix = digest(call.model.name, call.brief, call.material, prompt.rules, prompt.schema, prompt.effort)
+
+        async def exchange(history: list[Json], last: bool) -> Exchange:
+            async with self._leaders.turn(prefix if caches and not history else None) as first_byte, lane:
+                model = call.model.name.partition(":")[2]
+                return await provider.exchange(model, prompt, history, last=last, on_first_byte=first_byte)
+
+        talk = Conversation(
+            self.office,
+            call,
+            ref,
+            prompt,
+            provider,
+            snapshot,
+            progress,
+            exchange,
+            lambda c: self.metrics.spent(name, c),
+        )
+        attempt = activity.info().attempt
+        lost, progress.attempts = max(0, attempt - 1 - progress.attempts), attempt
+        try:
+            if lost > LOST_ATTEMPTS_ALLOWED:
+                raise ProviderError(f"The worker died {lost} times during this call. See the worker's log.")
+            for _ in range(lost):  # the worker died in mid-call, and the provider may have billed it
+                talk.charge(None, OUTPUT_TOKENS // 2)
+            await talk.run()
+        except ProviderError as error:
+            await self._failed(talk, error)
+        logger.info("answered", extra={"council": call.place.council, "step": call.step, "usd": progress.cost.usd})
+        return progress
+
+    async def _failed(self, talk: Conversation, error: ProviderError) -> None:
+        """Returns only if an earlier, flawed reply can stand in."""
+        progress, call = talk.progress, talk.call
+        if error.billed:
+            talk.charge(error.usage, OUTPUT_TOKENS // 2)
+        delay = _delay(progress, error)
+        self.metrics.failed(provider_of(call.model.name), retried=delay is not None)
+        logger.warning("%s", error, extra={"council": call.place.council, "step": call.step, "retry_in": delay})
+        if delay is not None:
+            await talk.store()
+            raise ApplicationError(str(error), type="Retrying", next_retry_delay=timedelta(seconds=delay))
+        if progress.flawed:
+            talk.accept(progress.flawed)
+            return await talk.store()
+        # A resumed council tries afresh. Its journal carries this cost.
+        await self.office.store.council(call.place.council).delete(answer_key(talk.ref))
+        raise ApplicationError(str(error), progress.cost, type="SeatFailed", non_retryable=True)
+
+
+def _delay(progress: Progress, error: ProviderError) -> float | None:
+    """Seconds until the next attempt, or None to give up. A rate limit is outwaited, a bad key is not."""
+    jitter = random.uniform(1, 1.25)
+    if error.retry == "rate_limit":
+        delay = max(error.retry_after or min(60, 1 + progress.waited / 2), 0.01) * jitter
+        progress.waited += max(delay, 1)
+        return delay if progress.waited <= RATE_LIMIT_SECONDS else None
+    progress.faults += 1
+    if error.retry == "never" or progress.faults > FAULTS_ALLOWED:
+        return None
+    return min(max(error.retry_after or 2 ** (progress.faults - 1), 0.01), 120) * jitter
+
+
+def _bounded(value: Any, room: int = RESULT_CHARACTERS) -> Any:
+    """Small enough for the history, and to read in Temporal's UI."""
+    if isinstance(value, dict):
+        return {name: _bounded(field, room) for name, field in value.items()}
+    if isinstance(value, list):
+        return [_bounded(item, max(400, room // len(value))) for item in value]
+    return cut(value, room) if isinstance(value, str) else value

@@ -1,0 +1,155 @@
+"""One seat's call, from its first request to a valid reply: the tool loop, and one repair.
+
+Each turn is stored as it ends, and the store is looked at first, so a paid answer is never paid for twice.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from council.activities.office import Office
+from council.domain.base import Json, Model
+from council.domain.cost import Cost, Usage, cost_of, tokens_in
+from council.domain.errors import Unreachable
+from council.domain.fences import fenced
+from council.domain.messages import Call
+from council.domain.replies.base import Reply
+from council.domain.replies.schema import read_reply
+from council.providers.wire import Exchange, Prompt, Provider, ProviderError
+from council.render.prompts import render_prompt
+from council.workspace.citations import mark_citations
+from council.workspace.snapshot import Snapshot
+from council.workspace.tools import run_tool
+
+logger = logging.getLogger(__name__)
+
+MOST_TOOL_TURNS = 12
+MOST_CALLS_IN_A_TURN = 10
+CITING_FIELDS = ("text", "summary", "failure_scenario", "changed_by")
+
+
+class Progress(Model):
+    history: list[Json] = []
+    tool_turns: int = 0
+    last: bool = False
+    """The seat must answer now."""
+    repairing: bool = False
+    flawed: Json | None = None
+    """A usable first reply, for the case that its repair is worse."""
+    cost: Cost = Cost()
+    faults: int = 0
+    """Of the provider, in a row."""
+    waited: float = 0.0
+    """Seconds spent on rate limits."""
+    attempts: int = 0
+    """Temporal's attempts that are accounted for."""
+    reply: Json | None = None
+    text: str = ""
+
+
+def answer_key(ref: str) -> str:
+    return f"answers/{ref}.json"
+
+
+async def stored_answer(office: Office, council: str, ref: str) -> Progress:
+    return Progress.model_validate_json(await office.need(council, answer_key(ref)))
+
+
+@dataclass
+class Conversation:
+    office: Office
+    call: Call
+    ref: str
+    prompt: Prompt
+    provider: Provider
+    snapshot: Snapshot
+    progress: Progress
+    exchange: Callable[[list[Json], bool], Awaitable[Exchange]]
+    on_cost: Callable[[Cost], None]
+
+    @property
+    def prompt_tokens(self) -> int:
+        return tokens_in(self.prompt.rules, self.prompt.shared, self.prompt.task, str(self.progress.history))
+
+    async def run(self) -> None:
+        """Returns with `progress.reply` set, or raises `ProviderError`."""
+        progress = self.progress
+        while progress.reply is None:
+            progress.last = progress.last or not self.prompt.tools or self._must_answer()
+            exchange = await self.exchange(progress.history, progress.last)
+            self.charge(exchange.usage, tokens_in(str(exchange.replay)))
+            progress.history += exchange.replay
+            progress.faults = 0
+            if exchange.tool_calls and progress.last:
+                raise ProviderError(f"{self.call.model.name} went on calling tools when it was told to answer.")
+            if exchange.tool_calls:
+                await self._run_tools(exchange)
+            elif exchange.text is None:
+                progress.last = True
+                progress.history += self.provider.user_says(render_prompt("answer-now"))
+            else:
+                self._read(exchange.text)
+            await self.store()
+
+    def charge(self, usage: Usage | None, guessed_output: int) -> None:
+        guess = usage or Usage(input_tokens=self.prompt_tokens, output_tokens=guessed_output)
+        cost = cost_of(guess, self.call.model.price, estimated=usage is None)
+        self.progress.cost += cost
+        self.on_cost(cost)
+
+    async def store(self) -> None:
+        """Outwaits a full disk or a store that is down: giving up would throw away what was paid for."""
+        while True:
+            try:
+                return await self.office.store.council(self.call.place.council).put(answer_key(self.ref), self.progress)
+            except Unreachable as error:
+                logger.warning("%s", error)
+                await asyncio.sleep(1)
+
+    def accept(self, reply: Json) -> None:
+        if self.call.seat and (self.call.tools or self.call.prompt.startswith("design/")):
+            for fields in (reply, *reply.get("mail", [])):
+                cited = (name for name in CITING_FIELDS if name in fields)
+                fields |= {name: mark_citations(fields[name], self.snapshot.line_count) for name in cited}
+        progress = self.progress
+        progress.reply, progress.text = reply, Reply.kinds[self.call.reply].model_validate(reply).prose()
+        progress.history, progress.flawed = [], None
+
+    def _must_answer(self) -> bool:
+        """Looks one call ahead, so that only the answer itself can pass the seat's share."""
+        progress, model = self.progress, self.call.model
+        cached = tokens_in(self.prompt.shared) if progress.history and model.kind != "compatible" else 0
+        next_call = cost_of(
+            Usage(input_tokens=self.prompt_tokens, cached_tokens=cached, output_tokens=500), model.price
+        )
+        return (
+            progress.tool_turns >= MOST_TOOL_TURNS
+            or self.prompt_tokens > model.window * 0.8
+            or (progress.cost + next_call).against_cap > self.call.share
+        )
+
+    async def _run_tools(self, exchange: Exchange) -> None:
+        def results() -> list[str]:
+            run = exchange.tool_calls[:MOST_CALLS_IN_A_TURN]
+            refused = f"Not run: a turn may make {MOST_CALLS_IN_A_TURN} tool calls at most."
+            texts = [run_tool(self.snapshot, call.name, call.arguments).text for call in run]
+            return [fenced("tool result", text) for text in texts] + [refused] * (len(exchange.tool_calls) - len(run))
+
+        answered = list(zip(exchange.tool_calls, await asyncio.to_thread(results), strict=True))
+        self.progress.history += self.provider.tool_results(answered)
+        self.progress.tool_turns += 1
+
+    def _read(self, text: str) -> None:
+        progress = self.progress
+        reply, faults = read_reply(Reply.kinds[self.call.reply], text, self.call.choices)
+        usable = reply.model_dump() if reply else progress.flawed
+        # What code can correct is not worth passing the cap for, nor asking a tiny model about.
+        spent = progress.cost.against_cap > self.call.share or self.call.model.tiny
+        if usable and (not faults or progress.repairing or spent):
+            self.accept(usable)
+        elif progress.repairing:
+            raise ProviderError(f"{self.call.model.name} gave a malformed reply twice: {'; '.join(faults)[:300]}.")
+        else:
+            progress.flawed, progress.repairing, progress.last = usable, True, True
+            progress.history += self.provider.user_says(render_prompt("repair", faults=faults[:20]))

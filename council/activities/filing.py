@@ -1,0 +1,81 @@
+"""What a saved council does outside itself: tracker items, comments, and its section of a pull request."""
+
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from council.activities.office import Office
+from council.domain.base import digest
+from council.domain.items import left_unfiled
+from council.domain.messages import Filed, Filing, Place
+from council.orders import Order, order_for
+from council.render.pull_request import commit_status, pull_request_section
+from council.trackers import tracker as trackers
+from council.trackers.github import GitHub
+from council.trackers.pull_requests import PullRef, PullRequests
+from council.tracking import BEADS, open_tracker, serves
+
+T = TypeVar("T")
+ATTEMPTS = 5
+LONGEST_WAIT_SECONDS = 300
+
+
+async def file_items(office: Office, given: Filing) -> Filed:
+    """Every errand is safe to repeat, so a retry simply does them all again."""
+    filed = Filed(items=given.record.items)
+    order = order_for(office.settings, Place(council=given.record.id, snapshot=given.request.snapshot or ""))
+    if given.record.tracker and given.request.files_items:
+        await _to_tracker(office, given, order, filed)
+    if given.request.update_pr and given.request.pr:
+        await _to_pull_request(office, given, order, filed)
+    filed.items = [left_unfiled(item) if item.state == "to file" else item for item in filed.items]
+    filed.problems = list(dict.fromkeys(filed.problems))
+    return filed
+
+
+async def _tried(errand: Awaitable[T], filed: Filed) -> T | None:
+    try:
+        return await errand
+    except trackers.TrackerError as error:
+        if error.retry and activity.info().attempt < ATTEMPTS and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS:
+            delay = timedelta(seconds=error.retry_after) if error.retry_after else None
+            raise ApplicationError(str(error), next_retry_delay=delay) from None
+        filed.problems.append(str(error))
+        return None
+
+
+async def _to_tracker(office: Office, given: Filing, order: Order, filed: Filed) -> None:
+    record = given.record
+    in_beads = record.tracker == BEADS
+    tracker = open_tracker(office.settings, None if in_beads else record.project, order.beads if in_beads else None)
+    if tracker is None:
+        filed.problems.append(f"The tracker ({record.tracker}) is unavailable to this worker, so nothing was filed.")
+        return
+    try:
+        for item in (item for item in filed.items if item.state == "to file"):
+            wanted = trackers.Item(**item.model_dump(include={"key", "title", "body", "type", "priority"}))
+            if id := await _tried(tracker.file(wanted), filed):
+                item.state, item.id = "filed", id
+        for id in record.tracker_ids:
+            text = f"The {record.format} council `{record.id}` decided: {record.decision}"
+            await _tried(tracker.comment(id, digest(record.id, id, length=16), text), filed)
+    finally:
+        await tracker.close()
+
+
+async def _to_pull_request(office: Office, given: Filing, order: Order, filed: Filed) -> None:
+    ref = PullRef.parse(given.request.pr or "")
+    if not serves(office.settings, ref.repository) and order.repository != ref.repository:
+        filed.problems.append(f"{ref.repository} is unavailable to this worker, so {ref} was not updated.")
+        return
+    api = GitHub.from_environment()
+    try:
+        pulls = PullRequests(api)
+        await _tried(pulls.write_section(ref, pull_request_section(given.record)), filed)
+        if status := commit_status(given.record):
+            await _tried(pulls.set_status(ref, *status), filed)
+    finally:
+        await api.close()

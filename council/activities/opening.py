@@ -1,0 +1,156 @@
+"""From a request to the card, the brief and the handshake."""
+
+import asyncio
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from council.activities.office import REQUEST, Office
+from council.archive import BRIEF
+from council.cards import DISMISSED, Case
+from council.domain.card import Card
+from council.domain.drafting import roster_is_given
+from council.domain.errors import BadInput
+from council.domain.events import Opened
+from council.domain.formats import SHAPES
+from council.domain.journal import Journal
+from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared, Reached, Stored
+from council.domain.models import provider_of
+from council.domain.pack import FileState
+from council.domain.request import ID_PATTERN, Request
+from council.intake.packing import CONTEXT, masked, pack
+from council.ledgers import shared_dismissals
+from council.orders import order_for
+from council.providers.catalog import describe, needs_permission
+from council.providers.wire import Provider, ProviderError
+from council.tracking import GITHUB, issues_repository
+
+JOURNAL = "journal.json"
+HANDSHAKE_ATTEMPTS = 4
+MOST_FILES = 8000
+"""Listed in the record. Beyond that a diff's files are counted in its coverage only."""
+
+
+async def prepare(office: Office, given: Prepare) -> Prepared:
+    council, settings = given.council, office.settings
+    if not re.fullmatch(ID_PATTERN, council):
+        raise BadInput("A council's id, which is the workflow id, is 1 to 64 letters, digits, `-` or `_`.")
+    office.forget(council)
+    journal = Journal()
+    if given.request.resume:
+        request = Request.model_validate_json(await office.need(council, REQUEST))
+        journal = Journal.model_validate_json(await office.need(council, JOURNAL))
+        await office.store.delete(f"stopped/{council}")
+    else:
+        request = await _stored(office, council, given.request)
+    place = Place(council=council, snapshot=request.snapshot or "")
+    try:
+        case = await office.case(place)
+        shared_dismissals(case.snapshot.attachment(DISMISSED))  # a broken file is refused before money is spent
+        bench = case.bench()
+        card = journal.card or await asyncio.to_thread(
+            lambda: (first := case.first_card(bench)) and case.settled(first)
+        )
+    except BadInput:
+        if not given.request.resume:
+            await office.store.council(council).clear()
+        raise
+    packed = case.snapshot.pack
+    return Prepared(
+        place=place,
+        request=request,
+        opened=_opened(case),
+        bench=bench,
+        card=card,
+        roster_is_given=roster_is_given(request, packed),
+        has_lessons=any(source.kind in ("note", "decision") for source in packed.sources),
+        files=_changed_files(case),
+        gate_seconds=timedelta(days=settings.gate_days).total_seconds(),
+        journal=journal,
+    )
+
+
+async def _stored(office: Office, council: str, request: Request) -> Request:
+    """A request that came straight to Temporal is masked and packed here."""
+    shelf = office.store.council(council)
+    if request.snapshot is None:
+        if request.follows or request.continues:
+            raise BadInput("A follow-up or a continued audit is started by a client or over HTTP, which pack its past.")
+        with TemporaryDirectory() as scratch:
+            packed = await pack(request, office.settings, Path(scratch))
+            request = packed.request
+            await office.store.snapshots(council).put(request.snapshot or "", packed.file)
+        await shelf.put(CONTEXT, packed.context)
+    await shelf.put(REQUEST, request := masked(request))
+    return request
+
+
+def _opened(case: Case) -> Opened:
+    request, packed, earlier = case.request, case.snapshot.pack, case.earlier
+    subject = case.change.subjects[0] if case.change and case.change.subjects else ""
+    place = packed.branch if case.change else ", ".join(request.paths) or (packed.project or "").rpartition("/")[2]
+    return Opened(
+        **request.model_dump(include={"format", "unattended", "fail_on", "requested_by", "follows"}),
+        question=request.question
+        or request.intent[:300]
+        or request.focus
+        or subject
+        or (place if SHAPES[request.format].finds else "")
+        or "",
+        started=datetime.now(UTC),
+        project=packed.project,
+        change=case.change_key,
+        fingerprint=packed.fingerprint,
+        follows_log=Path(earlier.log_path).parent.name if earlier and earlier.log_path else None,
+        tracker=packed.tracker or (GITHUB if issues_repository(case.settings, packed.project) else None),
+        tracker_ids=packed.tracker_ids,
+    )
+
+
+def _changed_files(case: Case) -> list[FileState]:
+    files = [FileState(path=f.path, state=f.state, reason=f.reason) for f in case.change.files] if case.change else []
+    return files if len(files) <= MOST_FILES else sorted(files, key=lambda file: file.state == "sent")[:MOST_FILES]
+
+
+async def settle_card(office: Office, given: OnCard) -> Card:
+    case = await office.case(given.place)
+    return await asyncio.to_thread(case.settled, given.card)
+
+
+async def write_brief(office: Office, given: OnCard) -> Stored:
+    brief = await asyncio.to_thread((await office.case(given.place)).brief, given.card)
+    await office.store.saved(given.place.council).put(BRIEF, brief)
+    return Stored(ref=await office.store.council(given.place.council).keep(brief))
+
+
+async def handshake(office: Office, given: Handshake) -> Reached:
+    reached, passing = Reached(), list[ProviderError]()
+
+    async def reach(name: str) -> None:
+        info = reached.models[name] = await asyncio.to_thread(describe, name, office.settings)
+        try:
+            window = await (await allowed_provider(office, given.place, name)).handshake(name.partition(":")[2])
+            info.window = min(info.window, window or info.window)
+        except ProviderError as error:
+            # A rate limit proves that the key is good, and the calls will outwait it.
+            if error.retry != "rate_limit":
+                reached.failures[name] = str(error)
+                passing.extend([error] * (error.retry == "soon"))
+
+    await asyncio.gather(*map(reach, given.models))
+    if passing and activity.info().attempt < HANDSHAKE_ATTEMPTS:
+        raise ApplicationError(str(passing[0]))
+    return reached
+
+
+async def allowed_provider(office: Office, place: Place, model: str) -> Provider:
+    if needs_permission(model, office.settings) and model not in order_for(office.settings, place).models:
+        raise ProviderError(
+            f"{model} is unavailable: it would run on the worker's machine, whose settings do not offer it. "
+            "Add it to the worker's config.toml."
+        )
+    return await office.providers.ready(provider_of(model))

@@ -1,0 +1,65 @@
+"""Puts one call's prompt together: the shared part first, the seat's part last."""
+
+import asyncio
+from pathlib import Path
+
+from council.activities.conversation import stored_answer
+from council.activities.office import Office
+from council.cards import Case
+from council.domain.base import Json
+from council.domain.messages import Call
+from council.domain.replies.base import Reply
+from council.domain.replies.schema import schema_of
+from council.providers.wire import Prompt
+from council.render.prompts import render_prompt
+from council.workspace.secrets import mask
+from council.workspace.tools import TOOLS
+
+
+async def prompt_for(office: Office, case: Case, call: Call) -> Prompt:
+    council = call.place.council
+    shared = [await office.text(council, ref) for ref in (call.brief, call.material) if ref]
+    answers = await asyncio.gather(*(stored_answer(office, council, heard.ref) for heard in call.reading))
+    role = case.roles.get(call.seat.role) if call.seat and case.request.format not in ("review", "panel") else None
+    own_tools = call.tools and call.model.kind == "command"
+    values = {
+        "seat": call.seat,
+        "lens": role.text if role else "",
+        "tools": call.tools and call.model.kind != "local",
+        "language": call.language,
+        "notes": call.notes,
+        "choices": call.choices,
+        "heard": [(heard.label, answer.text) for heard, answer in zip(call.reading, answers, strict=True)],
+    }
+    task = render_prompt(call.prompt, **values | call.given | (_for_the_card(case) if call.brief is None else {}))
+
+    async def copy_tree(folder: Path) -> None:
+        await asyncio.to_thread(case.snapshot.extract, folder)
+
+    return Prompt(
+        tools=TOOLS if values["tools"] and not own_tools else (),
+        rules=render_prompt("rules", chair=call.seat is None, tools=values["tools"], language=call.language),
+        shared="\n\n".join(shared),
+        task=mask(task),
+        schema=schema_of(Reply.kinds[call.reply], call.choices),
+        effort=call.effort,
+        copy_tree=copy_tree if own_tools else None,
+    )
+
+
+def _for_the_card(case: Case) -> Json:
+    """Before `go`, no project file's content may reach a provider. That covers a repository's own role files."""
+    pack = case.snapshot.pack
+    roles = [
+        role
+        if role.origin == "built-in" or Path(role.origin).is_absolute()
+        else role.model_copy(update={"summary": ""})
+        for role in case.roles.values()
+    ]
+    return {
+        "roles": roles,
+        "outline": pack.outline,
+        "age_days": pack.age_days,
+        "named": [file.path for file in pack.files if file.state == "sent"][:100],
+        "lessons": [source for source in pack.sources if source.kind in ("note", "decision")],
+    }

@@ -1,0 +1,96 @@
+"""Writes logs, and tidies the store after them."""
+
+import asyncio
+import difflib
+from datetime import UTC, datetime, timedelta
+from pathlib import PurePosixPath
+
+from council.activities.conversation import stored_answer
+from council.activities.office import Office
+from council.activities.opening import JOURNAL
+from council.archive import log_files, save_log
+from council.domain.errors import Unreachable
+from council.domain.messages import KeepRevision, KeptRevision, Save, Saved
+from council.domain.minutes import ReviewMinutes
+from council.domain.record import CUT, Record, cut
+from council.domain.replies.experts import Revision
+from council.ledgers import Ledgers
+from council.logs import slug_of
+from council.orders import remove_order
+from council.render.log import render_log
+
+SNAPSHOT_LIFETIME = timedelta(days=30)
+DIFF_CHARACTERS = 60_000
+LOG_CHARACTERS = 200_000
+
+
+async def draft_log(record: Record) -> Saved:
+    return Saved(log=cut(await asyncio.to_thread(render_log, record, slug_of(record)), LOG_CHARACTERS))
+
+
+async def save(office: Office, given: Save) -> Saved:
+    record, store, problem = given.record, office.store, None
+    office.forget(record.id)
+    if record.status in ("aborted", "discarded"):
+        await store.council(record.id).clear()
+        remove_order(office.settings, record.id)
+        return Saved(log="")
+    for turn in record.turns:
+        if CUT in turn.text:
+            turn.text = (await stored_answer(office, record.id, turn.ref)).text
+    others = await store.saved(record.id).contents()
+    try:
+        files = await save_log(office.logs, record, others)
+    except OSError as error:
+        files, problem = log_files(record, None, others), office.logs.cannot_write(error)
+    try:
+        await asyncio.gather(*(store.saved(record.id).put(n, d) for n, d in files.items() if others.get(n) != d))
+        await _after_the_log(office, given)
+    except Unreachable as error:
+        if problem:
+            raise
+        problem = str(error)
+    return Saved(log=cut(record.log or "", LOG_CHARACTERS), log_path=record.log_path, problem=problem)
+
+
+async def _after_the_log(office: Office, given: Save) -> None:
+    record, store = given.record, office.store
+    if record.status != "concluded":
+        await store.council(record.id).put(JOURNAL, given.journal)
+        await store.put(f"stopped/{record.id}", "")
+        return
+    if record.project and record.change and isinstance(record.minutes, ReviewMinutes) and record.card:
+        await Ledgers(store, record.project).save(record.change, record)
+    await store.snapshots(record.id).clear()
+    if given.last:
+        remove_order(office.settings, record.id)
+
+
+async def sweep(office: Office) -> None:
+    """Removes the snapshots of councils that stopped long ago and were never resumed."""
+    stopped = office.store.under("stopped")
+    for council, since in (await stopped.dates()).items():
+        if datetime.now(UTC) - since > SNAPSHOT_LIFETIME:
+            await office.store.snapshots(council).clear()
+            await stopped.delete(council)
+            remove_order(office.settings, council)
+    deleted = office.store.under("deleted")
+    for council, since in (await deleted.dates()).items():
+        if datetime.now(UTC) - since > SNAPSHOT_LIFETIME:
+            await deleted.delete(council)
+
+
+async def keep_revision(office: Office, given: KeepRevision) -> KeptRevision:
+    """Puts an improved artifact and its diff where they are saved with the log."""
+    council = given.place.council
+    before = (await office.case(given.place)).snapshot.named[given.artifact]
+    after = Revision.model_validate((await stored_answer(office, council, given.answer)).reply).artifact
+    after = after.rstrip("\n") + "\n"
+    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
+    lines = difflib.unified_diff(old, new, f"a/{given.artifact}", f"b/{given.artifact}", lineterm="")
+    diff = "".join(f"{line}\n" for line in await asyncio.to_thread(list, lines))
+    suffix = PurePosixPath(given.artifact).suffix
+    name = "improved" + (suffix if suffix[1:].isalnum() and suffix.isascii() and suffix.lower() != ".pdf" else ".md")
+    await office.store.saved(council).put(name, after)
+    await office.store.saved(council).put(f"{name}.diff", diff)
+    return KeptRevision(name=name, diff=cut(diff, DIFF_CHARACTERS))

@@ -1,0 +1,128 @@
+"""Draws up cards from a snapshot. The worker does it for a council, and a client for a dry run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from council.domain import budget
+from council.domain.card import Card
+from council.domain.change import Change
+from council.domain.cost import tokens_in
+from council.domain.drafting import card_by_rules
+from council.domain.errors import BadInput
+from council.domain.models import Catalog
+from council.domain.pack import FileState
+from council.domain.portions import is_within
+from council.domain.record import Record
+from council.domain.request import Request
+from council.domain.review_card import settle_audit, settle_review
+from council.domain.roles import Role
+from council.domain.roster import Bench
+from council.providers.catalog import catalog, describe
+from council.render.brief import left_out_of_brief, render_brief
+from council.render.card import render_card
+from council.settings import Settings
+from council.workspace.diffs import why_not_source
+from council.workspace.roles import advisors, builtin_roles
+from council.workspace.secrets import mask
+from council.workspace.snapshot import Snapshot
+
+CHANGE, EARLIER, PREVIOUS, READ, DISMISSED = (
+    "change.json",
+    "earlier.json",
+    "previous.json",
+    "read.json",
+    "dismissed.toml",
+)
+"""A snapshot's attachments: what is reviewed, the council that is followed up, the last round of a review or an audit,
+what that audit read, and the shared dismissals."""
+LISTED_FILES = 2000
+
+
+@dataclass
+class Case:
+    """A request with its snapshot."""
+
+    request: Request
+    snapshot: Snapshot
+    settings: Settings
+
+    @cached_property
+    def change(self) -> Change | None:
+        data = self.snapshot.attachment(CHANGE)
+        return Change.model_validate_json(data) if data else None
+
+    @cached_property
+    def earlier(self) -> Record | None:
+        data = self.snapshot.attachment(EARLIER)
+        return Record.model_validate_json(data) if data else None
+
+    @property
+    def change_key(self) -> str | None:
+        """Names the ledger, within the project."""
+        return {"review": self.request.change or self.snapshot.pack.branch, "audit": "(audit)"}.get(self.request.format)
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        own = {role.name: role for role in self.snapshot.pack.roles}
+        if self.request.format == "board":
+            return advisors()
+        return builtin_roles() | {n: r for n, r in own.items() if r.kind == "role" or self.request.format == "experts"}
+
+    @cached_property
+    def covered(self) -> dict[str, int]:
+        """The sizes of the files that an audit was pointed at."""
+        folders = self.request.paths or ["."]
+        return {p: size for p, size in self.snapshot.sizes.items() if any(is_within(p, each) for each in folders)}
+
+    @cached_property
+    def audited(self) -> dict[str, int]:
+        return {path: size for path, size in self.covered.items() if size and not why_not_source(path)}
+
+    def bench(self, offered: Catalog | None = None) -> Bench:
+        return Bench(
+            format=self.request.format,
+            catalog=offered or catalog(self.settings),
+            roles={name: role.model_copy(update={"text": ""}) for name, role in self.roles.items()},
+            broken=self.snapshot.pack.warnings,
+            model=self.request.model,
+            deep=self.request.deep,
+            max_budget=self.settings.max_budget,
+        )
+
+    def first_card(self, bench: Bench) -> Card | None:
+        """By rules alone. None when a review has nothing that a model may read."""
+        request, settings = self.request, self.settings
+        if request.format == "review" and self.change is None:
+            raise BadInput("A review needs something to review. Give `diff` or `pr`.")
+        if self.change and not (self.change.plan or self.change.sent):
+            return None
+        if request.format == "audit" and not self.audited:
+            raise BadInput("An audit reads a git repository, and there is no source file to read. Run it inside one.")
+        card = card_by_rules(request, self.snapshot.pack, bench, budget=settings.budget, language=settings.language)
+        grounds = {seat.role: seat.ground for seat in self.earlier.seats} if self.earlier else {}
+        for seat in card.seats:
+            seat.ground = seat.ground or grounds.get(seat.role, "")
+        return card
+
+    def settled(self, card: Card) -> Card:
+        """With all that follows from the roster and the snapshot."""
+        card, pack = card.model_copy(deep=True), self.snapshot.pack
+        card.question = mask(card.question)
+        card.models = {name: describe(name, self.settings) for name in card.model_names}
+        card.tools = card.shape.tools and pack.readable > 0 and any(m.kind != "local" for m in card.models.values())
+        card.left_out = left_out_of_brief(card, pack, self.request, min(m.window for m in card.models.values()))
+        if card.artifact in card.left_out:
+            raise BadInput(f"{card.artifact} does not fit the smallest context on the roster. Use larger models.")
+        card.brief_tokens = tokens_in(self.brief(card))
+        no_room = {"state": "skipped", "reason": "no room in the smallest context on the roster"}
+        files: list[FileState] = [f.model_copy(update=no_room) if f.path in card.left_out else f for f in pack.files]
+        card.files, card.estimate, card.notices = files[:LISTED_FILES], budget.estimate(card), []
+        if self.change:
+            settle_review(card, self.change, self.request)
+        if card.format == "audit":
+            settle_audit(card, sum(self.audited.values()))
+        card.text = render_card(card, pack, self.change)
+        return card
+
+    def brief(self, card: Card) -> str:
+        return mask(render_brief(card, self.snapshot.pack, self.request))

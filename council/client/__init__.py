@@ -1,0 +1,8 @@
+"""The one way to start, watch and answer a council."""
+
+from council.client.council import Council
+from council.client.councils import Councils
+from council.client.history import Health, Retry
+from council.intake.machine import Workspace
+
+__all__ = ["Council", "Councils", "Health", "Retry", "Workspace"]

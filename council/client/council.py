@@ -1,0 +1,271 @@
+"""One council: watch it, answer it, and get what it left."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from pathlib import Path
+
+from council.client.history import Health, History, health
+from council.client.link import Link
+from council.domain import limits, names
+from council.domain.commands import is_halt
+from council.domain.errors import BadInput, Conflict, NotFound, Unreachable, suggestion
+from council.domain.events import AnyEvent, Ended, Remarked
+from council.domain.findings import Finding
+from council.domain.record import Record
+from council.domain.request import Request
+from council.intake.machine import Workspace
+from council.logs import RECORD
+from council.orders import own_order, remove_order, write_order
+from council.workspace.secrets import mask
+
+ACKNOWLEDGE_SECONDS = 30
+
+
+class Council:
+    def __init__(self, link: Link, id: str) -> None:
+        self._link, self.id = link, id
+        self.joined = False
+        """It had been started before, with the same id and input."""
+
+    @property
+    def temporal_url(self) -> str | None:
+        """Its page in Temporal's web UI, if that is known."""
+        return self._link.ui_link(self.id)
+
+    async def record(self, *, thorough: bool = False) -> Record:
+        """As it is now. Needs no worker. `thorough`: ask even a stopped embedded service."""
+        history, _ = await self._caught_up(thorough=thorough)
+        return await self._whole(history.record)
+
+    async def updates(self) -> AsyncGenerator[tuple[list[AnyEvent], Record]]:
+        """First all events so far, then each new batch, with the record after it. Ends with the council.
+
+        The record is one object, changed in place, until the last. Of a council that is known from its saved log
+        alone, the only event is its end.
+        """
+        history, events = await self._caught_up()
+        yield events, await self._whole(history.record)
+        async with aclosing(history.follow()) as batches:
+            async for events in batches:
+                yield events, await self._whole(history.record)
+
+    async def events(self, after: int = 0) -> AsyncGenerator[AnyEvent]:
+        """Every event numbered above `after`, from the start to the end."""
+        async with aclosing(self.updates()) as updates:
+            async for events, _ in updates:
+                for event in events:
+                    if event.number > after or (isinstance(event, Ended) and not event.number):
+                        yield event
+
+    async def wait(self, until: Callable[[Record], object] = lambda r: r.gate, seconds: float | None = None) -> Record:
+        """The record once `until` holds (by default at an open gate), or the council has ended, or the time is up."""
+        history, _ = await self._caught_up()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds), aclosing(history.follow()) as batches:
+                while history.record.is_open and not until(history.record):
+                    await anext(batches)
+        return await self._whole(history.record)
+
+    async def opened(self, seconds: float = 10) -> Record:
+        """Waits for a worker to take the request. Raises `BadInput` if it refuses it."""
+        return _unless_refused(await self.wait(lambda record: record.phases, seconds))
+
+    async def result(self) -> Record:
+        """The record at the end. Raises `BadInput` if the worker refused the request."""
+        return _unless_refused(await self.wait(lambda _: False))
+
+    async def health(self) -> Health:
+        return await health(self._link, self.id)
+
+    async def reply(self, text: str, gate: str | None = None, *, workspace: Workspace | None = None) -> Record:
+        """Answers the open gate, and returns once the council has taken the answer.
+
+        Raises `BadInput` if it does not fit. With a `workspace`, it may name a local model or a command.
+        """
+        history, _ = await self._caught_up()
+        opened = self._need_open(history.record).gate
+        if not is_halt(text) and (opened is None or gate not in (None, opened.id)):
+            now = f"The open one is `{opened.id}`" if opened else f"{self.id} is in the phase {history.record.phase}"
+            raise Conflict(f"{f'The gate `{gate[:40]}` is not' if gate else 'No gate is'} open. {now}.")
+        if workspace:
+            self._permit(text)
+        message = {"text": text} | ({} if opened is None or is_halt(text) else {"gate": opened.id})
+        # "Fix the key, then retry" needs a worker that has the new key.
+        return await self._send(history, names.REPLY, message, refresh=opened is not None and opened.kind == "seat")
+
+    async def note(self, text: str) -> Record:
+        history, _ = await self._caught_up()
+        self._need_open(history.record)
+        return await self._send(history, names.NOTE, {"text": text})
+
+    async def halt(self, reason: str = "") -> Record:
+        """Returns once the partial log is saved. Halting a council that has ended changes nothing."""
+        history, _ = await self._caught_up()
+        if history.record.is_open:
+            with suppress(BadInput):  # it is closing already
+                await self._send(history, names.HALT, {"text": reason[:500]})
+        return await self.wait(lambda _: False, ACKNOWLEDGE_SECONDS)
+
+    async def resume(self) -> Record:
+        """Goes on with a halted or failed council, and pays for no answer again."""
+        from council.client.starting import start_workflow
+
+        record = await self.record()
+        if record.refused:  # a refused resumption hides the run before it
+            record = await self._saved() or record
+        if record.status not in ("halted", "failed") or record.refused or not record.log:
+            raise Conflict(
+                f"Only a halted or failed council that left a log can be resumed. {self.id} is {record.status}."
+            )
+        if not await self._link.store.snapshots(self.id).dates():
+            raise Conflict(f"The snapshot of {self.id} is gone, 30 days after it stopped. Use `council follow-up`.")
+        await start_workflow(self._link, record, Request(format=record.format, resume=True))
+        return await self.opened()
+
+    async def dismiss(self, finding: str, why: str = "", *, share_in: Workspace | None = None) -> Finding:
+        """Never raises it again on this project. `share_in` also writes it to that repository's shared file."""
+        from council.ledgers import Ledgers, share_dismissal
+        from council.workspace.git import Repository
+
+        record = await self.record()
+        wanted = finding.strip().lower()
+        found = [each for each in record.findings if wanted and wanted in each.id.lower()]
+        if len(found) != 1:
+            ids = [each.id for each in record.findings]
+            raise NotFound(
+                f"`{finding[:40]}` names no single finding of {self.id}.{suggestion(finding, ids)} "
+                f"It has: {', '.join(ids[:20]) or 'none'}."
+            )
+        if record.project is None:
+            raise Conflict(f"{self.id} belongs to no project, so nothing would remember the dismissal.")
+        dismissed = found[0].model_copy(update={"state": "dismissed", "reason": mask(why)[:1000], "code": ""})
+        if share_in:
+            repository = Repository.find(share_in.cwd)
+            if repository is None or repository.project != record.project:
+                raise BadInput(f"To share a dismissal, run this inside the project {record.project}.")
+            share_dismissal(repository.root, dismissed)
+        await Ledgers(self._link.store, record.project).dismiss(dismissed)
+        return dismissed
+
+    async def file(self, name: str) -> str | None:
+        """A file of its saved log, such as `log.md`, `transcript.md` or `fix.patch`."""
+        record = await self.record()
+        if Path(name).name != name or name.startswith("."):
+            return None
+        path = Path(record.log_path).with_name(name) if record.log_path else None
+        data = path.read_bytes() if path and path.is_file() else await self._link.store.saved(self.id).get(name)
+        return None if data is None else data.decode(errors="replace")
+
+    async def delete(self) -> None:
+        """Removes its log, its history and its stored files. An open council is halted first."""
+        from temporalio.api.common.v1 import WorkflowExecution
+        from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+
+        with suppress(Unreachable):  # with no worker to halt it, deleting its history ends it
+            await self.halt("It was deleted.")
+        store = self._link.store
+        async with self._link.temporal() as client:
+            runs = {run.run_id async for run in client.list_workflows(f"WorkflowId = '{self.id}'")}
+        latest = (await self._caught_up())[0].run  # which a list may not show yet
+        runs |= {latest} if latest else set()
+        await store.put(f"deleted/{self.id}", "\n".join(runs))
+        for run in runs:
+            execution = WorkflowExecution(workflow_id=self.id, run_id=run)
+            with suppress(NotFound):
+                async with self._link.temporal() as client:
+                    request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=execution)
+                    await client.workflow_service.delete_workflow_execution(request)
+        await store.council(self.id).clear()
+        await asyncio.to_thread(self._link.logs.delete, self.id)
+        remove_order(self._link.settings, self.id)
+
+    async def _caught_up(self, *, thorough: bool = False) -> tuple[History, list[AnyEvent]]:
+        history = History(self._link, self.id)
+        if thorough or await self._link.may_know_councils():
+            with suppress(NotFound):
+                events = await history.catch_up()
+                if not await self._link.is_deleted(self.id, history.run):
+                    return history, events
+        saved = await self._saved()
+        if saved is None:
+            raise NotFound(f"There is no council `{self.id}`. `council list` shows those that there are.")
+        history.record = saved
+        ended = Ended(
+            **saved.model_dump(include={"status", "reason", "log", "log_path"}), at=saved.ended or saved.started
+        )
+        return history, [ended]
+
+    async def _saved(self) -> Record | None:
+        """After Temporal's retention, `council.json` is the record."""
+
+        def in_logs() -> Record | None:
+            logs = self._link.logs
+            own = max((s for s in logs.summaries() if s.id == self.id), key=lambda s: s.started, default=None)
+            return logs.read(Path(own.log_path).parent) if own and own.log_path else None
+
+        return await asyncio.to_thread(in_logs) or await self._link.store.saved(self.id).load(RECORD, Record)
+
+    async def _whole(self, record: Record) -> Record:
+        """For a council that left a log, the saved record. A client that lacks the log copies it."""
+        if record.is_open or not record.log:
+            return record
+        logs = self._link.logs
+        folder = logs.folder_of(record)
+        if folder and (own := logs.read(folder)) and own.ended == record.ended:
+            return own
+        from council.archive import save_log
+
+        files: dict[str, bytes] = {}
+        with suppress(Unreachable, BadInput):
+            files = await self._link.store.saved(self.id).contents()
+        stored = Record.model_validate_json(files[RECORD]) if RECORD in files else None
+        record = stored if stored and stored.ended == record.ended else record.model_copy()
+        try:
+            await save_log(logs, record, files)
+        except OSError:
+            record.log_path = None
+        return record
+
+    def _need_open(self, record: Record) -> Record:
+        if not record.is_open:
+            raise Conflict(f"{self.id} has ended: it is {record.status}.")
+        return record
+
+    def _permit(self, text: str) -> None:
+        from council.client.starting import on_this_machine
+        from council.providers.catalog import catalog
+
+        settings = self._link.settings
+        if order := own_order(settings, self.id):
+            typed = [word.rpartition("=")[2] for word in text.replace(",", " ").split()[1:20]]
+            order.models += on_this_machine(typed, catalog(settings))
+            write_order(settings, self.id, order)
+
+    async def _send(self, history: History, signal: str, message: dict[str, str], *, refresh: bool = False) -> Record:
+        """Signals, and waits for the event that acknowledges it."""
+        limits.check_size("The text", len(message["text"].encode(errors="replace")), limits.REQUEST - 1000, "Say less.")
+        id = secrets.token_hex(8)
+        async with self._link.temporal("now" if refresh else "never") as client:
+            text = mask(message["text"].encode(errors="replace").decode())
+            await client.get_workflow_handle(self.id).signal(signal, message | {"text": text, "id": id})
+        try:
+            async with asyncio.timeout(ACKNOWLEDGE_SECONDS), aclosing(history.follow()) as batches:
+                async for events in batches:
+                    for event in events:
+                        if isinstance(event, Remarked) and event.signal_id == id:
+                            if event.remark.kind == "ignored":
+                                raise BadInput(event.remark.text.partition(": ")[2])
+                            return await self._whole(history.record)
+        except TimeoutError:
+            raise Unreachable(
+                f"No worker has taken the {signal} yet. It is queued, and counts once one does."
+            ) from None
+        raise Conflict(f"{self.id} ended before it took the {signal}.")
+
+
+def _unless_refused(record: Record) -> Record:
+    if record.refused:
+        raise BadInput(record.reason)
+    return record

@@ -1,0 +1,214 @@
+"""Starts councils and finds them."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from council.client.council import Council
+from council.client.link import Link
+from council.domain import limits, names
+from council.domain.card import Card
+from council.domain.errors import BadInput, Conflict, NotFound
+from council.domain.record import Record, Summary
+from council.domain.request import ID_PATTERN, Request
+from council.domain.roles import Role
+from council.intake.machine import Workspace
+from council.settings import Settings
+
+RECENT_IN_TEMPORAL = 300
+"""How many ended councils a list takes from Temporal. The rest it knows from their saved logs."""
+_OURS = f"WorkflowType = '{names.WORKFLOW}'"
+
+
+class Councils:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._link = Link(settings)
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(cls, settings: Settings | None = None) -> AsyncIterator[Self]:
+        """To the cluster that Temporal's own configuration names, else to the embedded service, when it is needed."""
+        yield cls(settings or Settings.load())
+
+    @property
+    def is_embedded(self) -> bool:
+        return self._link.cluster is None
+
+    async def start(
+        self,
+        request: Request | None = None,
+        /,
+        *,
+        id: str | None = None,
+        workspace: Workspace | None = None,
+        **fields: Any,
+    ) -> Council:
+        """Takes a `Request`, or its fields. Without a `workspace`, no file of this machine is read.
+
+        The same `id` with the same input joins that council, and costs nothing; with other input it is a `Conflict`.
+        """
+        from council.client import starting
+
+        request = _request(request, fields)
+        if (id is not None and not re.fullmatch(ID_PATTERN, id)) or id == "last":
+            raise BadInput("An id is 1 to 64 letters, digits, `-` or `_`, and not `last`.")
+        if workspace or self.is_embedded:
+            self._link.logs.check_writable()
+        council = Council(self._link, id or starting.new_id(request.format))
+        if request.pr and request.diff is None and workspace is None and not request.follows:
+            return await self._start_unpacked(council, request, check_id=id is not None)
+        earlier = await self._earlier(request)
+        async with starting.packed_request(self._link, request, workspace, earlier) as (packed, case):
+            await asyncio.to_thread(starting.check, self._link, case)
+            first = _first_record(council.id, packed.request, packed.fingerprint, case.snapshot.pack.project)
+            if id is not None and await self._joins(council, first):
+                return council
+            await starting.put_in_place(self._link, council.id, packed, from_this_machine=workspace is not None)
+        if not await starting.start_workflow(self._link, first, packed.request):
+            await self._joins(council, first)
+        return council
+
+    async def draft(
+        self, request: Request | None = None, /, *, workspace: Workspace | None = None, **fields: Any
+    ) -> Card | None:
+        """The card by rules alone: no model is called and no service started. None when there is nothing to review."""
+        from council.client import starting
+
+        request = _request(request, fields)
+        async with starting.packed_request(self._link, request, workspace, await self._earlier(request)) as (_, case):
+            return starting.dry_card(case)
+
+    async def follow_up(
+        self, earlier: str, question: str, *, id: str | None = None, workspace: Workspace | None = None, **fields: Any
+    ) -> Council:
+        """Reconvenes a finished council with the same roster. `fields` are those of a `Request`, and win over it."""
+        if not question.strip():
+            raise BadInput("A follow-up needs a new question or a new fact.")
+        record = await (await self.get(earlier)).record()
+        if record.card is None:
+            raise Conflict(f"{record.id} had no roster, so there is nobody to reconvene.")
+        card, one_model = record.card, bool(fields.get("model"))
+        keeps_models = not one_model or card.shape.seats == "models"
+        same = {
+            "seats": [f"{seat.role}={seat.model}" if keeps_models else seat.role for seat in card.seats],
+            "chair": None if one_model else card.chair,
+            "project": None if workspace else record.project,
+            "change": record.change if record.format == "review" else None,
+            **card.model_dump(include={"language", "mode"}),
+        }
+        fields = same | fields | {"format": record.format, "question": question, "follows": record.id}
+        return await self.start(id=id, workspace=workspace, **fields)
+
+    async def get(self, id: str, *, exact: bool = False) -> Council:
+        """By its whole id, or unless `exact` by a unique part of one, or `last`."""
+        if re.fullmatch(ID_PATTERN, id) and id != "last":
+            with suppress(NotFound):
+                await (council := Council(self._link, id)).record()
+                return council
+        listed = [] if exact or not id.strip() else [summary.id for summary in await self.list()]
+        found = listed[:1] if id == "last" else [each for each in listed if id.strip().lower() in each.lower()]
+        if len(found) > 1:
+            raise BadInput(f"`{id}` fits several councils: {', '.join(found[:8])}. Give more of the id.")
+        if not found:
+            raise NotFound(f"There is no council `{id[:80]}`. `council list` shows those that there are.")
+        return Council(self._link, found[0])
+
+    async def count_open(self) -> int:
+        async with self._link.temporal() as client:
+            return (await client.count_workflows(f"{_OURS} AND ExecutionStatus = 'Running'")).count
+
+    def roles(self, workspace: Workspace | None = None) -> tuple[list[Role], list[str]]:
+        """Built-in roles, the user's roles and skills, and a warning for each file that is broken."""
+        from council.workspace.git import Repository
+        from council.workspace.roles import builtin_roles, user_roles
+
+        if workspace is None:
+            return list(builtin_roles().values()), []
+        repository = Repository.find(workspace.cwd)
+        own, warnings = user_roles(self.settings.home, repository.root if repository else None)
+        return list((builtin_roles() | {role.name: role for role in own}).values()), warnings
+
+    async def _earlier(self, request: Request) -> Record | None:
+        id = request.follows or request.continues
+        return await (await self.get(id)).record() if id else None
+
+    async def _joins(self, council: Council, first: Record) -> bool:
+        try:
+            record = await council.record(thorough=True)
+        except NotFound:
+            return False
+        if not record.refused and record.fingerprint != first.fingerprint:
+            raise Conflict(
+                f"The id `{council.id}` belongs to a council with other input. Choose another, or delete it."
+            )
+        council.joined = not record.refused
+        return council.joined
+
+    async def _start_unpacked(self, council: Council, request: Request, *, check_id: bool) -> Council:
+        """The worker fetches the pull request, if its settings serve that repository."""
+        from council.client import starting
+        from council.intake.packing import fingerprint_of, masked
+        from council.trackers.pull_requests import PullRef
+        from council.workspace.secrets import mask
+
+        PullRef.parse(request.pr or "")
+        request = masked(request)
+        for file in request.files:
+            file.text = mask(file.text)
+        size = len(request.model_dump_json().encode())
+        limits.check_size("A pull request's review with its files", size, limits.TEMPORAL_ARGUMENT, "Send fewer.")
+        first = _first_record(council.id, request, fingerprint_of(request), request.project)
+        if not (check_id and await self._joins(council, first)) and not await starting.start_workflow(
+            self._link, first, request
+        ):
+            await self._joins(council, first)
+        return council
+
+    async def _in_temporal(self) -> list[Summary]:
+        found: dict[str, Summary] = {}
+        deleted = await self._link.store.under("deleted").dates()
+        async with self._link.temporal() as client:
+            for status, limit in (("= 'Running'", None), ("= 'Completed'", RECENT_IN_TEMPORAL)):
+                async for run in client.list_workflows(f"{_OURS} AND ExecutionStatus {status}", limit=limit):
+                    memo = run.raw_info.memo.fields
+                    summary = Summary(id=run.id, started=run.start_time)
+                    with suppress(ValueError):
+                        summary = Summary.model_validate_json(memo[names.SUMMARY_MEMO].data)
+                    if not (run.id in deleted and await self._link.is_deleted(run.id, run.run_id)):
+                        found.setdefault(run.id, summary)
+        return [*found.values()]
+
+    async def list(self, *, search: str = "", waiting: bool = False) -> list[Summary]:
+        """Running and saved councils, newest first. `search` wants all its words in the question, decision or id."""
+        live = await self._in_temporal() if await self._link.may_know_councils() else []
+        saved = await asyncio.to_thread(lambda: sorted(self._link.logs.summaries(), key=lambda s: s.started))
+        found = {summary.id: summary for summary in (*live, *saved)}
+        # Temporal's list can lag behind the end, and a saved log behind a resumption.
+        found |= {s.id: s for s in live if s.is_open and found[s.id].status != "concluded"}
+        words = search.casefold().split()
+        return sorted(
+            (
+                summary
+                for summary in found.values()
+                if not waiting or summary.status == "waiting"
+                if all(word in f"{summary.id} {summary.question} {summary.decision}".casefold() for word in words)
+            ),
+            key=lambda summary: summary.started,
+            reverse=True,
+        )
+
+
+def _request(request: Request | None, fields: dict[str, Any]) -> Request:
+    request = Request.checked((request.model_dump() if request else {}) | fields)
+    if request.snapshot or request.resume:
+        raise BadInput("`snapshot` and `resume` are set by the client. Leave them out.")
+    return request
+
+
+def _first_record(id: str, request: Request, fingerprint: str, project: str | None) -> Record:
+    shown = request.model_dump(include={"format", "question"})
+    return Record(id=id, started=datetime.now(UTC), fingerprint=fingerprint, project=project, **shown)

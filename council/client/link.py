@@ -1,0 +1,86 @@
+"""A client's way to Temporal: a configured cluster, or the embedded service, which is started when it is needed."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from council.domain.errors import NotFound, Unreachable
+from council.embedded import service
+from council.embedded.control import Refresh
+from council.logs import Logs
+from council.settings import Settings
+from council.store import Store
+
+if TYPE_CHECKING:  # slow to import, and a list of saved logs needs none of it
+    from temporalio.client import Client
+
+PATIENCE_SECONDS = 4
+"""How long one request to a cluster may take before it counts as out of reach."""
+
+
+class Link:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.logs = settings, Logs(settings.logs)
+        self.ui = settings.temporal_ui
+        self._clients: dict[str, Client] = {}
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.store)
+
+    @cached_property
+    def cluster(self) -> dict[str, Any] | None:
+        """None when the embedded service is to be used."""
+        if not any(name.startswith("TEMPORAL_") for name in os.environ) and not _has_profile_file():
+            return None
+        from council.cluster import configured_cluster
+
+        return configured_cluster()
+
+    async def may_know_councils(self) -> bool:
+        """False when asking Temporal would mean starting a service that has nothing open."""
+        if self.cluster or service.may_have_open_councils(self.settings):
+            return True
+        return await asyncio.to_thread(service.find, self.settings) is not None
+
+    @asynccontextmanager
+    async def temporal(self, refresh: Refresh = "never", *, patient: bool = False) -> AsyncIterator["Client"]:
+        """Translates Temporal's errors. Only a `patient` caller may wait long, as a watcher does."""
+        options = self.cluster
+        if options is None:
+            running = await service.ensure(self.settings, refresh=refresh)
+            options, self.ui = {"target_host": running.address}, running.ui
+        from temporalio.service import RPCError, RPCStatusCode
+
+        from council.cluster import connect
+
+        address = options["target_host"]
+        try:
+            # A busy machine is slow to answer its own service, but that one is known to be there.
+            async with asyncio.timeout(None if patient else PATIENCE_SECONDS if self.cluster else 60):
+                if address not in self._clients:
+                    self._clients[address] = await connect(options)
+                yield self._clients[address]
+        except (RPCError, TimeoutError) as error:
+            if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND and "amespace" not in str(error):
+                raise NotFound("Temporal has no such open council. It may have ended.") from None
+            cause = str(error)[:300] or "no answer in time"
+            raise Unreachable(f"Temporal at {address} is out of reach ({cause}). Check it, then try again.") from None
+
+    async def is_deleted(self, id: str, run: str | None) -> bool:
+        """Temporal takes a while to delete a history. Until then a mark in the store hides it."""
+        return run is not None and run.encode() in (await self.store.get(f"deleted/{id}") or b"")
+
+    def ui_link(self, id: str) -> str | None:
+        namespace = (self.cluster or {}).get("namespace", "default")
+        return f"{self.ui.rstrip('/')}/namespaces/{quote(namespace)}/workflows/{id}" if self.ui else None
+
+
+def _has_profile_file() -> bool:
+    from platformdirs import user_config_path
+
+    return (user_config_path("temporalio", appauthor=False, roaming=True) / "temporal.toml").exists()

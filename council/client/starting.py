@@ -1,0 +1,130 @@
+"""Packs a request, checks it, and starts its workflow."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from council.cards import EARLIER, PREVIOUS, READ, Case
+from council.client.link import Link
+from council.domain import names
+from council.domain.card import Card
+from council.domain.errors import BadInput, Conflict
+from council.domain.models import Catalog, Offer
+from council.domain.pack import Source
+from council.domain.record import Record
+from council.domain.request import Request
+from council.intake.machine import Workspace
+from council.intake.packing import CONTEXT, Context, Inherited, Packed, pack
+from council.orders import write_order
+from council.providers.catalog import catalog
+from council.render.markdown import line
+from council.workspace.snapshot import Snapshot
+
+
+def new_id(format: str) -> str:
+    return f"{format}-{secrets.token_hex(4)}"
+
+
+@asynccontextmanager
+async def packed_request(
+    link: Link, request: Request, workspace: Workspace | None, earlier: Record | None
+) -> AsyncIterator[tuple[Packed, Case]]:
+    inherited = await _inherited(link, request, earlier) if earlier else None
+    with TemporaryDirectory() as scratch:
+        packed = await pack(request, link.settings, Path(scratch), workspace, inherited)
+        with await asyncio.to_thread(Snapshot, packed.file) as snapshot:
+            if earlier and snapshot.pack.project not in (None, earlier.project) and earlier.project:
+                raise BadInput(f"{earlier.id} is of the project {earlier.project}. Run this inside that project.")
+            yield packed, Case(packed.request, snapshot, link.settings)
+
+
+def dry_card(case: Case) -> Card | None:
+    card = case.first_card(case.bench())
+    return card and case.settled(card.model_copy(update={"by_rules": "this is a dry run"}))
+
+
+def check(link: Link, case: Case) -> None:
+    """Refuses what any worker would refuse. Keys, and a cluster's providers and ceiling, are the worker's to know."""
+    offered = catalog(link.settings)
+    for provider in ("anthropic", "openai") if link.cluster or not offered.configured else ():
+        offered.providers[provider].configured = True
+    if link.cluster:
+        unknown = [name for name in models_named(case.request) if ":" in name or not offered.knows(name)]
+        anything = Offer(kind="compatible", deep="default")
+        offered.providers |= {name.partition(":")[0].strip().lower(): anything for name in unknown}
+    bench = case.bench(offered)
+    bench.max_budget = inf if link.cluster else bench.max_budget
+    case.first_card(bench)
+
+
+def models_named(request: Request) -> list[str]:
+    seats = [seat.partition("=")[2] or seat * (request.format in ("review", "panel")) for seat in request.seats]
+    members = [member.rpartition("=")[2] for member in request.members]
+    return [name for name in (request.model, request.chair, *members, *seats) if name]
+
+
+def on_this_machine(typed: list[str], offered: Catalog) -> list[str]:
+    """Of the models that the user typed, those that would run on the worker's machine."""
+    found = []
+    for name in typed:
+        with suppress(BadInput):
+            found += [offered.resolve(name, "deep"), offered.resolve(name, "standard")]
+    return [name for name in found if offered.providers[name.partition(":")[0]].kind in ("local", "command")]
+
+
+async def put_in_place(link: Link, id: str, packed: Packed, *, from_this_machine: bool) -> None:
+    await asyncio.gather(
+        link.store.snapshots(id).put(packed.order.snapshot, packed.file),
+        link.store.council(id).put(CONTEXT, packed.context),
+    )
+    if from_this_machine:
+        packed.order.models = on_this_machine(models_named(packed.request), catalog(link.settings))
+        write_order(link.settings, id, packed.order)
+
+
+async def start_workflow(link: Link, first: Record, request: Request) -> bool:
+    """False if a council with this id is there already. `first` is what is shown until a worker opens it."""
+    from temporalio.common import Priority, WorkflowIDReusePolicy
+    from temporalio.exceptions import WorkflowAlreadyStartedError
+
+    shown = first.model_dump(mode="json", include={"id", "format", "project", "started", "fingerprint"})
+    # Only a request that was refused, or a workflow that was terminated, frees its id.
+    reuse = (
+        WorkflowIDReusePolicy.ALLOW_DUPLICATE if request.resume else WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY
+    )
+    async with link.temporal("now" if request.resume else "if_idle") as client:
+        try:
+            await client.start_workflow(
+                names.WORKFLOW,
+                request.model_dump(mode="json", exclude_defaults=True) | {"format": request.format},
+                id=first.id,
+                task_queue=link.settings.task_queue,
+                id_reuse_policy=reuse,
+                memo={names.SUMMARY_MEMO: shown | {"question": first.question[:400]}},
+                static_summary=line(f"{first.format}: {first.question[:150]}").replace("[", "\\["),
+                priority=Priority(fairness_key=first.id),
+            )
+        except WorkflowAlreadyStartedError:
+            return False
+    return True
+
+
+async def _inherited(link: Link, request: Request, earlier: Record) -> Inherited:
+    lean = earlier.model_copy(update={"turns": [], "conversation": []}).model_dump_json().encode()
+    if request.continues:
+        if earlier.format != "audit" or earlier.status != "concluded":
+            raise Conflict(
+                f"Only a concluded audit can be continued. {earlier.id} is a {earlier.status} {earlier.format}."
+            )
+        beside = Path(earlier.log_path or "").with_name(READ) if earlier.log_path else None
+        read = beside.read_bytes() if beside and beside.is_file() else await link.store.saved(earlier.id).get(READ)
+        return Inherited([], {PREVIOUS: lean, READ: read or b"{}"}, Context())
+    if earlier.is_open or not earlier.log:
+        raise Conflict(f"Only a council that has left a log can be followed up. {earlier.id} is {earlier.status}.")
+    context = await link.store.council(earlier.id).load(CONTEXT, Context) or Context()
+    attachments = {EARLIER: lean} | ({PREVIOUS: lean} if earlier.format == "review" else {})
+    return Inherited([Source(kind="earlier", label=f"the log of {earlier.id}", text=earlier.log)], attachments, context)

@@ -1,0 +1,224 @@
+"""What the workflow and its activities say to each other. Large things travel by reference."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from council.domain.base import Json, Model
+from council.domain.card import Card, Seat
+from council.domain.cost import Cost
+from council.domain.events import Opened
+from council.domain.findings import Finding, Score
+from council.domain.journal import Journal
+from council.domain.minutes import Coverage
+from council.domain.models import ModelInfo
+from council.domain.pack import FileState
+from council.domain.record import Item, Record
+from council.domain.replies.base import Choices
+from council.domain.request import Priority, Request
+from council.domain.roster import Bench
+
+In = TypeVar("In", bound=Model)
+Out = TypeVar("Out", bound=Model)
+
+
+@dataclass(frozen=True)
+class Step(Generic[In, Out]):
+    """An activity, as the workflow knows it."""
+
+    name: str
+    takes: type[In]
+    gives: type[Out]
+
+
+class Nothing(Model):
+    pass
+
+
+class Place(Model):
+    """A council's corner of the store. References resolve nowhere else."""
+
+    council: str
+    snapshot: str = ""
+
+
+class Prepare(Model):
+    council: str
+    request: Request
+
+
+class Prepared(Model):
+    place: Place
+    request: Request
+    """Masked, and without the texts that went into the snapshot."""
+    opened: Opened
+    bench: Bench
+    card: Card | None
+    """By rules alone. None when there is nothing for a model to read."""
+    roster_is_given: bool
+    has_lessons: bool
+    files: list[FileState]
+    gate_seconds: float
+    journal: Journal
+
+
+class OnCard(Model):
+    place: Place
+    card: Card
+
+
+class Stored(Model):
+    ref: str
+
+
+class Handshake(Model):
+    place: Place
+    models: list[str]
+
+
+class Reached(Model):
+    models: dict[str, ModelInfo] = {}
+    failures: dict[str, str] = {}
+
+
+class Heard(Model):
+    """An earlier reply that a call reads whole."""
+
+    label: str
+    ref: str
+
+
+class Call(Model):
+    place: Place
+    step: str
+    seat: Seat | None
+    """None for the chair."""
+    model: ModelInfo
+    prompt: str
+    reply: str
+    brief: str | None
+    material: str | None = None
+    """A stored text that follows the brief, such as one part of a diff."""
+    reading: list[Heard] = []
+    given: Json = {}
+    choices: Choices = {}
+    notes: list[str] = []
+    language: str | None = None
+    tools: bool = False
+    effort: Literal["low", "medium", "high"] = "medium"
+    share: float
+    """What its tool loop may spend."""
+    retries: int = 0
+    """The user's, not Temporal's."""
+
+
+class Answer(Model):
+    reply: Json
+    """Bounded. The store has it whole."""
+    ref: str
+    tokens: int
+    cost: Cost
+
+
+class Save(Model):
+    record: Record
+    journal: Journal
+    last: bool
+    """Nothing is filed after it."""
+
+
+class Saved(Model):
+    log: str
+    log_path: str | None = None
+    problem: str | None = None
+
+
+class Filing(Model):
+    record: Record
+    request: Request
+
+
+class Filed(Model):
+    items: list[Item]
+    problems: list[str] = []
+
+
+class KeepRevision(Model):
+    place: Place
+    artifact: str
+    answer: str
+
+
+class KeptRevision(Model):
+    name: str
+    diff: str
+
+
+class PlanReading(Model):
+    place: Place
+    card: Card
+    areas: dict[str, list[str]] = {}
+    """audit: the folders and files that the chair gave each present seat."""
+
+
+class Portion(Model):
+    """One stored part of what is to be read."""
+
+    ref: str
+    tokens: int
+    seat: str | None = None
+    """None: every member reads it."""
+
+
+class ReadingPlan(Model):
+    ref: str
+    portions: list[Portion]
+    round: int
+    digest: str
+    commit: str | None = None
+    is_plan: bool = False
+    areas: dict[str, list[str]] = {}
+    """audit: the folders in which each seat owns files."""
+    scores: list[Score] = []
+    """Of the earlier rounds."""
+
+
+class Reported(Model):
+    seat: str
+    portion: str
+    answer: str
+
+
+class Pool(Model):
+    place: Place
+    plan: str
+    round: int
+    reports: list[Reported]
+    lowest: Priority
+    """Findings below this priority are not wanted."""
+    earlier: list[Finding] | None = None
+    """This council's own last round, which takes the place of the stored ledger."""
+
+
+class Pooled(Model):
+    findings: list[Finding]
+    evidence: dict[str, Portion]
+    """For each finding that can be checked, what its refuter is shown."""
+    unrepeated: list[str]
+    """The ids of earlier findings whose quotes still stand, and that nobody raised again."""
+    changed: bool
+    """Whether the diff differs from the last round's."""
+    coverage: Coverage
+
+
+PREPARE = Step("prepare", Prepare, Prepared)
+SETTLE_CARD = Step("settle_card", OnCard, Card)
+WRITE_BRIEF = Step("write_brief", OnCard, Stored)
+HANDSHAKE = Step("handshake", Handshake, Reached)
+CALL = Step("call", Call, Answer)
+DROP_CALLS = Step("drop_calls", Place, Nothing)
+KEEP_REVISION = Step("keep_revision", KeepRevision, KeptRevision)
+PLAN_READING = Step("plan_reading", PlanReading, ReadingPlan)
+POOL = Step("pool_findings", Pool, Pooled)
+DRAFT_LOG = Step("draft_log", Record, Saved)
+SAVE = Step("save", Save, Saved)
+FILE_ITEMS = Step("file_items", Filing, Filed)

@@ -1,0 +1,17 @@
+"""The names by which callers in any language reach a council through Temporal."""
+
+WORKFLOW = "Council"
+
+APPROVE_PLAN = "approve_plan"
+APPROVE_LOG = "approve_log"
+REPLY = "reply"
+NOTE = "note"
+HALT = "halt"
+STATUS = "status"
+
+EVENTS_MEMO = "events"
+"""The latest batch of events. The history keeps every batch."""
+SUMMARY_MEMO = "summary"
+
+BAD_REQUEST = "BadRequest"
+"""The type of the failure with which a workflow ends when its argument is refused."""

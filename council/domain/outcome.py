@@ -1,0 +1,27 @@
+"""A review's outcome is computed. No model is asked for it, so no text can talk its way to a pass."""
+
+from collections.abc import Sequence
+
+from council.domain.card import Seat
+from council.domain.findings import Finding, Outcome
+from council.domain.minutes import Coverage
+from council.domain.request import Priority
+
+
+def outcome_of(
+    findings: Sequence[Finding], threshold: Priority, coverage: Coverage, seats: Sequence[Seat]
+) -> tuple[Outcome, list[str]]:
+    """The outcome, and the facts that stand in the way of a pass."""
+
+    def serious(state: str) -> list[str]:
+        ids = [finding.id for finding in findings if finding.state == state and finding.priority <= threshold]
+        return [f"{len(ids)} {state} at {threshold} or above: {', '.join(ids[:10])}"] if ids else []
+
+    doubts = serious("unverified") + serious("unanchored")
+    doubts += [f"{seat.role} dropped out" for seat in seats if seat.state == "missing"]
+    if unread := coverage.files - coverage.read:
+        doubts.append(f"{unread:,} of {coverage.files:,} files were not read in full")
+    if coverage.withheld and not coverage.files:
+        doubts.append("every changed file was withheld")
+    confirmed = serious("confirmed")
+    return "fail" if confirmed else "unclear" if doubts else "pass", confirmed + doubts

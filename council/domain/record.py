@@ -1,0 +1,164 @@
+"""The record: `--json`, `council.json`, the workflow's result and the HTTP body."""
+
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from pydantic import AwareDatetime
+
+from council.domain.base import Model
+from council.domain.card import Card, Seat
+from council.domain.cost import Cost
+from council.domain.findings import Finding, FindingType, Outcome, Score
+from council.domain.minutes import AnyMinutes
+from council.domain.pack import FileState
+from council.domain.request import Format, Priority
+
+FORMAT_VERSION = 1
+Status = Literal["running", "waiting", "concluded", "halted", "aborted", "discarded", "failed"]
+GateKind = Literal["plan", "seat", "budget", "question", "log"]
+CUT = " […]"
+"""Ends a text that was cut to travel through Temporal. The saved transcript has it whole."""
+
+
+class Gate(Model):
+    id: str
+    kind: GateKind
+    text: str
+    choices: list[str]
+
+
+class Turn(Model):
+    seat: str
+    phase: str
+    round: int
+    model: str
+    text: str
+    stance: str | None = None
+    option: str | None = None
+    summary: str = ""
+    to: list[str] = []
+    """The seats that it answers."""
+    topic: str = ""
+    """Which part or conflict it is about, where a round has several."""
+    cost: Cost = Cost()
+    seconds: float = 0.0
+    ref: str = ""
+    """Names the whole answer in the store."""
+    at: datetime | None = None
+
+    @property
+    def heading(self) -> str:
+        stage = f"{self.phase} {self.round}" if self.round > 1 or self.phase == "cross-talk" else self.phase
+        return " · ".join(filter(None, (self.seat, stage, self.topic)))
+
+
+class Pending(Model):
+    """A call in flight."""
+
+    step: str
+    seat: str
+    since: datetime
+
+
+class Remark(Model):
+    """One line of the conversation with the user, through any door."""
+
+    kind: Literal["asked", "answered", "automatic", "note", "ignored", "notice"]
+    text: str
+    gate: GateKind | None = None
+    at: datetime
+
+
+class Item(Model):
+    """Something for the tracker."""
+
+    key: str
+    origin: Literal["deferred", "out-of-scope", "finding"]
+    title: str
+    body: str
+    type: FindingType = "task"
+    priority: int = 2
+    state: Literal["to file", "filed", "unfiled", "demoted"] = "unfiled"
+    """`demoted`: a deferral that could not be filed, which the log lists as an open question."""
+    id: str | None = None
+    """In the tracker."""
+    finding: str | None = None
+
+
+class Summary(Model):
+    """What a list shows. These fields come first in `council.json`, so that a list reads only its start."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    format: Format = "design"
+    status: Status = "running"
+    phase: str = "starting"
+    started: AwareDatetime = datetime(1970, 1, 1, tzinfo=UTC)
+    project: str | None = None
+    outcome: Outcome | None = None
+    log_path: str | None = None
+    incomplete: str | None = None
+    decision: str = ""
+    question: str = ""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("running", "waiting")
+
+    def summary(self) -> "Summary":
+        fields = {name: getattr(self, name) for name in Summary.model_fields}
+        return Summary(**fields | {"question": self.question[:400], "decision": self.decision[:400]})
+
+
+class Record(Summary):
+    """Everything known of one council."""
+
+    reason: str | None = None
+    """Why it halted or failed."""
+    refused: bool = False
+    """The request was bad, and nothing was begun."""
+    ended: datetime | None = None
+    unattended: bool = False
+    fail_on: Priority | None = None
+    requested_by: str | None = None
+    change: str | None = None
+    fingerprint: str | None = None
+    """Of the input, so that a repeated start can be told from another with the same id."""
+    follows: str | None = None
+    follows_log: str | None = None
+    followed_by: list[str] = []
+    gate: Gate | None = None
+    card: Card | None = None
+    handshake: str | None = None
+    seats: list[Seat] = []
+    files: list[FileState] = []
+    phases: list[str] = []
+    """Those begun so far."""
+    pending: list[Pending] = []
+    turns: list[Turn] = []
+    conversation: list[Remark] = []
+    minutes: AnyMinutes | None = None
+    findings: list[Finding] = []
+    scores: list[Score] = []
+    tracker: str | None = None
+    tracker_ids: list[str] = []
+    """The items that the council was convened on."""
+    items: list[Item] = []
+    cost: Cost = Cost()
+    cap: float | None = None
+    log: str | None = None
+
+    def slim(self, room: int = 1_200_000) -> Self:
+        """A copy that fits in a Temporal message, its turns and then its files cut as far as that takes."""
+        record = self
+        for keep in (2000, 200, 0):
+            if len(record.model_dump_json().encode()) <= room:
+                break
+            turns = [t.model_copy(update={"text": cut(t.text, keep)}) for t in self.turns]
+            files = self.files if keep else [file for file in self.files if file.state != "sent"][:2000]
+            record = self.model_copy(update={"turns": turns, "files": files})
+        return record
+
+
+def cut(text: str, keep: int) -> str:
+    return text if len(text) <= keep else text[:keep] + CUT

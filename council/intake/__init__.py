@@ -1,0 +1,1 @@
+"""Turns a request into a snapshot: all that a council will ever read."""

@@ -1,0 +1,91 @@
+"""What a project remembers, for the brief: its notes, its tracker, and what its earlier councils decided."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from math import log
+from pathlib import Path
+
+from council.domain.pack import Pack, Source
+from council.domain.replies.base import paragraphs
+from council.domain.request import Request
+from council.logs import Logs
+from council.settings import Settings
+from council.text import decode
+from council.trackers.tracker import TrackerError
+from council.tracking import BEADS, GITHUB, open_tracker
+from council.workspace.git import Repository
+
+MEMORY_BYTES = 24_000
+MOST_DECISIONS = 8
+TRACKER_SECONDS = 15
+
+
+async def remember(
+    pack: Pack, request: Request, settings: Settings, repository: Repository, beads: Path | None
+) -> None:
+    topic = " ".join([request.question, request.intent, request.focus, *(file.path for file in pack.files[:50])])
+    tracker = open_tracker(settings, pack.project, beads)
+    pack.tracker = None if tracker is None else BEADS if beads else GITHUB
+    tracked: list[Source] = []
+    shares = not request.no_repo and request.format not in ("board", "panel")
+    if tracker:
+        try:
+            if shares:
+                recalled = await asyncio.wait_for(tracker.recall(topic), TRACKER_SECONDS)
+                tracked, pack.tracker_ids = recalled.sources, recalled.named
+        except (TrackerError, TimeoutError) as error:
+            pack.warnings.append(f"The tracker's items are not in the brief. {error or 'It did not answer in time.'}")
+        finally:
+            await tracker.close()
+    if not shares:
+        return
+    named, tracked = tracked[: len(pack.tracker_ids)], tracked[len(pack.tracker_ids) :]
+    decisions = await asyncio.to_thread(lambda: list(_decisions(settings, pack.project, request, topic)))
+    candidates = [*_notes(repository), *decisions, *tracked]
+    room, left_out = MEMORY_BYTES, 0
+    for source in named + [candidates[n] for n in _by_relevance(topic, [f"{s.label} {s.text}" for s in candidates])]:
+        if (size := len(source.text.encode())) <= room:
+            pack.sources.append(source)
+            room -= size
+        else:
+            left_out += 1
+    if left_out:
+        pack.warnings.append(f"Memory is held to {MEMORY_BYTES // 1000} KB, so {left_out} of its items were left out.")
+
+
+def _notes(repository: Repository) -> Iterator[Source]:
+    """Worktrees share the notes of the main one."""
+    for root in dict.fromkeys([repository.main_root, repository.root]):
+        folder = Path.home() / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
+        for file in sorted(folder.glob("*.md"))[:500]:
+            with suppress(OSError), file.open("rb") as opened:
+                if text := (decode(opened.read(4 * MEMORY_BYTES)) or "").strip():
+                    yield Source(kind="note", label=f"note {file.name}", text=text)
+
+
+def _decisions(settings: Settings, project: str | None, request: Request, topic: str) -> Iterator[Source]:
+    """Not those of reviews and audits: their ledgers carry what matters, and members read blind."""
+    logs = Logs(settings.logs)
+    own = [s for s in logs.summaries() if s.project == project and s.status == "concluded" and s.id != request.follows]
+    own = sorted((s for s in own if s.format in ("design", "perspectives", "experts")), key=lambda s: s.started)[::-1]
+    for n in _by_relevance(topic, [f"{summary.question} {summary.decision}" for summary in own])[:MOST_DECISIONS]:
+        folder = Path(own[n].log_path or "").parent
+        if (record := logs.read(folder)) and record.minutes:
+            later = "A later council followed it up, and may have changed it." * bool(record.followed_by)
+            insights = [("Insight", insight) for insight in record.minutes.insights]
+            text = paragraphs(("Question", record.question[:600]), ("Decision", record.decision), *insights, later)
+            yield Source(kind="decision", label=f"council {folder.name}", text=text)
+
+
+def _by_relevance(topic: str, texts: list[str]) -> list[int]:
+    """Indexes, by the words shared with the topic; rare words count for more. Ties keep their order."""
+
+    def words(text: str) -> set[str]:
+        return {word[:6] for word in re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{3,}", text.lower())}
+
+    wanted = words(topic)
+    shared = [words(text) & wanted for text in texts]
+    rarity = {word: log((len(texts) + 1) / sum(word in each for each in shared)) for word in set().union(*shared)}
+    return sorted(range(len(texts)), key=lambda n: -sum(rarity[word] for word in sorted(shared[n])))

@@ -1,0 +1,130 @@
+"""Packs one request, from a user's machine or from the request alone."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from council.cards import CHANGE, PREVIOUS
+from council.domain.base import Model, digest
+from council.domain.change import Change
+from council.domain.errors import BadInput
+from council.domain.formats import SHAPES
+from council.domain.pack import FileState, Source
+from council.domain.record import Record
+from council.domain.request import Request
+from council.intake.machine import Workspace, from_machine
+from council.orders import Order
+from council.settings import Settings
+from council.workspace.diffs import read_change
+from council.workspace.packing import gather_inline
+from council.workspace.secrets import mask
+from council.workspace.snapshot import Draft, write_snapshot
+
+CONTEXT = "context.json"
+"""Outlives the snapshot in the store, for a follow-up."""
+
+
+class Context(Model):
+    files: list[Source] = []
+    change: Change | None = None
+    artifact: str | None = None
+
+
+@dataclass
+class Packed:
+    request: Request
+    """It names the snapshot, and no longer holds the texts that went into it."""
+    file: Path
+    order: Order
+    fingerprint: str
+    context: Context
+
+
+@dataclass
+class Inherited:
+    """What an earlier council hands to this one."""
+
+    sources: list[Source]
+    attachments: Mapping[str, bytes]
+    context: Context
+
+
+async def pack(
+    request: Request,
+    settings: Settings,
+    scratch: Path,
+    workspace: Workspace | None = None,
+    inherited: Inherited | None = None,
+) -> Packed:
+    as_given = fingerprint_of(request)
+    request, order = request.model_copy(deep=True), Order()
+    change = await asyncio.to_thread(read_change, request.diff) if request.diff is not None else None
+    if request.pr and change is None:
+        from council.intake.pull_request import from_pull_request
+
+        draft, change = await from_pull_request(request, settings, scratch, order, trusted=workspace is not None)
+    elif workspace:
+        draft, change = await from_machine(request, settings, workspace, order, change or _same_change(inherited))
+    else:
+        draft, change = gather_inline(request), change or _same_change(inherited)
+    if change:
+        _exclude(change, draft)
+    if inherited:
+        _inherit(draft, request, inherited)
+    if not SHAPES[request.format].tools:
+        draft.tree = ()
+    if change and request.format == "review":
+        draft.attachments[CHANGE] = change.model_dump_json().encode()
+    if request.previous is not None:
+        draft.attachments[PREVIOUS] = _previous(request).model_dump_json().encode()
+
+    # The tree and the project's memory are left out: they move on, while the input stays the same.
+    named = [source for source in draft.pack.sources if source.kind == "file"]
+    from_here = digest(as_given, named, change and change.digest, order.checks)
+    fingerprint = draft.pack.fingerprint = from_here if workspace else as_given
+    file = scratch / "snapshot.zip"
+    order.snapshot = await asyncio.to_thread(write_snapshot, file, draft)
+    bare = masked(request).model_copy(update={"snapshot": order.snapshot, "diff": None, "files": [], "previous": None})
+    return Packed(bare, file, order, fingerprint, Context(files=named, change=change, artifact=request.artifact))
+
+
+def fingerprint_of(request: Request) -> str:
+    """Defaults are left out, so that a field added later does not change it."""
+    return digest(request.model_dump(exclude_defaults=True))
+
+
+def masked(request: Request) -> Request:
+    texts = ("question", "intent", "out_of_scope", "focus")
+    return request.model_copy(update={name: mask(getattr(request, name)) for name in texts})
+
+
+def _exclude(change: Change, draft: Draft) -> None:
+    """What the project's settings keep from the tree stays out of the diff too."""
+    for file in change.sent:
+        if reason := draft.screen.withholds(file.path) or (file.old_path and draft.screen.withholds(file.old_path)):
+            file.state, file.reason, file.hunks = "withheld", reason, ""
+
+
+def _same_change(inherited: Inherited | None) -> Change | None:
+    return inherited.context.change if inherited else None
+
+
+def _inherit(draft: Draft, request: Request, inherited: Inherited) -> None:
+    """A file that is named again replaces its earlier text."""
+    named = {file.path for file in draft.pack.files}
+    kept = [source for source in inherited.context.files if source.label not in named]
+    draft.pack.sources += [*kept, *inherited.sources]
+    draft.pack.files += [FileState(path=source.label, state="sent") for source in kept]
+    draft.attachments |= inherited.attachments
+    request.artifact = request.artifact or inherited.context.artifact
+
+
+def _previous(request: Request) -> Record:
+    try:
+        previous = Record.model_validate(request.previous)
+    except ValueError:
+        previous = None
+    if previous is None or previous.format != "review":
+        raise BadInput("`previous` is not the record of a review. Pass the council.json of the last round.")
+    return previous.model_copy(update={"turns": [], "log": None})

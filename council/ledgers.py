@@ -1,0 +1,81 @@
+"""What a project's reviews remember in the store: each change's ledger, and the findings that were dismissed."""
+
+import json
+from pathlib import Path
+
+from council.domain.base import digest
+from council.domain.findings import Finding
+from council.domain.minutes import ReviewMinutes
+from council.domain.pooling import Ledger
+from council.domain.record import Record
+from council.settings import Section, read_toml
+from council.store import Store
+from council.text import decode
+
+SHARED_FILE = ".council/dismissed.toml"
+MOST_REMEMBERED = 1000
+
+
+class Dismissal(Section):
+    id: str
+    title: str = ""
+    path: str = ""
+    quote: str = ""
+    why: str = ""
+    reason: str = ""
+
+
+class SharedDismissals(Section):
+    dismissed: list[Dismissal] = []
+
+
+def ledger_of(record: Record) -> Ledger:
+    minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes(round=0)
+    paths = [file.path for file in record.files]
+    return Ledger(
+        round=minutes.round, digest=minutes.digest, paths=paths, findings=record.findings, scores=record.scores
+    )
+
+
+class Ledgers:
+    def __init__(self, store: Store, project: str) -> None:
+        self._shelf = store.project(project)
+
+    async def load(self, change: str) -> Ledger:
+        return await self._shelf.load(f"changes/{digest(change)}.json", Ledger) or Ledger()
+
+    async def save(self, change: str, record: Record) -> None:
+        """Findings that this round did not carry are kept as closed, so that one that returns gets its old id."""
+        ledger, ids = ledger_of(record), {finding.id for finding in record.findings}
+        older = [finding for finding in (await self.load(change)).findings if finding.id not in ids]
+        closed = [finding.model_copy(update={"state": "withdrawn", "code": ""}) for finding in older]
+        ledger.findings = (ledger.findings + closed)[: max(MOST_REMEMBERED, len(ids))]
+        await self._shelf.put(f"changes/{digest(change)}.json", ledger)
+
+    async def dismiss(self, finding: Finding) -> None:
+        await self._shelf.put(f"dismissed/{finding.id}.json", finding)
+
+    async def dismissed(self) -> list[Finding]:
+        return [
+            Finding.model_validate_json(data) for data in (await self._shelf.under("dismissed").contents()).values()
+        ]
+
+
+def shared_dismissals(data: bytes | None) -> list[Finding]:
+    listed = read_toml(SharedDismissals, data, SHARED_FILE).dismissed if data else []
+    return [Finding(**each.model_dump(), priority="P2", state="dismissed") for each in listed]
+
+
+def share_dismissal(root: Path, finding: Finding) -> Path:
+    """Adds to the repository's file, and leaves what is there as it was written."""
+    file = root / SHARED_FILE
+    data = file.read_bytes() if file.exists() else b""
+    if all(each.id != finding.id for each in shared_dismissals(data)):
+        fields = finding.model_dump(include=set(Dismissal.model_fields))
+        # A JSON string is a TOML string, but for DEL.
+        lines = [
+            f"{name} = {json.dumps(value.replace(chr(127), ''), ensure_ascii=False)}" for name, value in fields.items()
+        ]
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("\n".join([decode(data) or "", "[[dismissed]]", *lines, ""]).lstrip(), "utf-8")
+    return file

@@ -1,0 +1,77 @@
+"""The brief: written once, and given byte for byte the same to every seat."""
+
+from typing import get_args
+
+from council.domain.card import Card
+from council.domain.cost import tokens_in
+from council.domain.fences import fenced
+from council.domain.pack import Pack, Source
+from council.domain.request import Request
+from council.render.markdown import joined, some
+
+KINDS = get_args(Source.model_fields["kind"].annotation)
+HEADINGS = {
+    "rules": "The project's rules (binding)",
+    "file": "Files that the user named (binding where they state a requirement)",
+    "earlier": "The earlier council's log, which this council follows up",
+    "commits": "Recent commit subjects, newest first",
+    "note": "Remembered: the project's notes",
+    "tracker": "Remembered: the tracker",
+    "decision": "Remembered: this project's earlier councils",
+}
+MOST_DEBATE_TOKENS = 150_000
+
+
+def left_out_of_brief(card: Card, pack: Pack, request: Request, window: int) -> list[str]:
+    """The labels of the sources that do not fit. A source goes in whole or not at all."""
+    room = window - min(MOST_DEBATE_TOKENS, window * 0.55) - tokens_in(_question(card, request))
+    room -= tokens_in(pack.outline) if card.tools else 0
+    left_out = []
+    for source in sorted(pack.sources, key=lambda s: (s.label != card.artifact, KINDS.index(s.kind))):
+        if (size := tokens_in(source.text, source.label) + 20) <= room:
+            room -= size
+        else:
+            left_out.append(source.label)
+    return left_out
+
+
+def render_brief(card: Card, pack: Pack, request: Request) -> str:
+    left_out = set(card.left_out)
+    sections = ["# Brief"]
+    for kind, heading in HEADINGS.items():
+        own = [source for source in pack.sources if source.kind == kind]
+        texts = [fenced(source.label, source.text) for source in own if source.label not in left_out]
+        if kind == "rules" and not own and card.format not in ("board", "panel"):
+            texts = ["No CLAUDE.md or AGENTS.md was found." if pack.readable else "No CLAUDE.md or AGENTS.md was sent."]
+        sections += [f"## {heading}", *texts] if texts else []
+    withheld = [file.path for file in pack.files if file.state != "sent"]
+    unseen = [f"Left out for lack of room: {some(card.left_out, 30)}."] if left_out else []
+    unseen += [f"Named by the user, but withheld or skipped: {some(withheld, 30)}."] if withheld else []
+    sections += ["## What you were not given", *unseen] if unseen else []
+    if card.tools:
+        sections += ["## The repository, which your tools can read", fenced("folders and files", pack.outline)]
+    if card.lessons:
+        lessons = "\n".join(f"- {lesson}" for lesson in card.lessons)
+        sections += ["## Self-audit", f"These remembered lessons override this council's defaults:\n{lessons}"]
+    return joined(*sections, _question(card, request)) + "\n"
+
+
+def _question(card: Card, request: Request) -> str:
+    own_words = "" if card.reworded or request.question == card.question else request.question
+    stated = {"What the change is meant to do": request.intent, "Not to be judged": request.out_of_scope}
+    return joined(
+        "## The question",
+        card.question if card.question not in (request.intent, request.focus) else "",
+        f"The user's own words, which win where the two differ:\n\n{own_words}" if own_words else "",
+        *(f"{heading}:\n{fenced('the author', text)}" for heading, text in stated.items() if text),
+        f"Look above all for: {request.focus}" if request.focus else "",
+        {"review": "Is this safe to go ahead with?", "audit": "What are the worst problems in this code?"}.get(
+            card.format
+        ),
+        *(
+            f"{heading}:\n" + "\n".join(f"- {item}" for item in items)
+            for heading, items in (("Options", card.options), ("Non-goals", card.non_goals))
+            if items
+        ),
+        f"It is settled when: {card.settled_when}" if card.settled_when else "",
+    )

@@ -1,0 +1,100 @@
+"""The sections of a design council's log."""
+
+from itertools import groupby
+
+from council.domain.minutes import DesignMinutes, Disagreement
+from council.domain.plan import Plan
+from council.domain.record import Record
+from council.render.markdown import bullets, line, span, table
+from council.render.sections import decision, dissent, filing, question, tally, vote_table
+from council.render.words import Words
+
+
+def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
+    items = {(item.origin, item.title): item for item in record.items}
+    ruled: dict[str, list[str]] = {"SIDE": [], "DEFER": [], "BLOCKED": [], "ESCALATE": [], "open": []}
+    for each in minutes.disagreements:
+        item = items.get(("deferred", each.topic))
+        if each.is_open and (each.ruling is None or (item and item.state == "demoted")):
+            ruled["open"].append(_left_open(each, words))
+        elif each.is_open and each.ruling:
+            ruled[each.ruling.kind].append(_ruling(each, words) + filing(item, words))
+    escalations = [
+        f"{asked.question} **{words('answer')}:** {asked.answer}" if asked.answer else f"{asked.question} ({none})"
+        for none in [f"**{words('unanswered')}**"]
+        for asked in minutes.escalations
+    ]
+    against = f"**{words('against_majority')}**" if minutes.against_majority else ""
+    commented = record.is_open and record.tracker and record.tracker_ids
+    return [
+        decision(minutes, words, line(minutes.reason), facts=[tally(minutes, words), against]),
+        line(words("will_comment", ids=", ".join(record.tracker_ids))) if commented else "",
+        question(record, words),
+        words.section("constraints", bullets(minutes.constraints)),
+        vote_table(record, minutes, words),
+        words.section("resolved", bullets(f"{_topic(d)} {d.note}" for d in minutes.disagreements if not d.is_open)),
+        words.section("rulings", bullets(ruled["SIDE"])),
+        words.section("escalations", bullets(escalations)),
+        dissent(minutes, words),
+        words.section("deferred", bullets(ruled["DEFER"])),
+        words.section("blocked", bullets(ruled["BLOCKED"])),
+        words.section("open_questions", bullets(ruled["open"])),
+        words.section(
+            "out_of_scope",
+            bullets(
+                f"**{matter.title.rstrip('.')}.** {matter.why}"
+                + filing(items.get(("out-of-scope", matter.title)), words)
+                for matter in minutes.out_of_scope
+            ),
+        ),
+        words.section("plan", *_plan(minutes.plan, words)) if minutes.decision else "",
+    ]
+
+
+def _topic(disagreement: Disagreement) -> str:
+    topic = disagreement.topic.strip()
+    return f"**{topic}{'' if topic[-1:] in '.?。？' else '.'}**"  # noqa: RUF001 (Chinese punctuation)
+
+
+def _ruling(disagreement: Disagreement, words: Words) -> str:
+    ruling = disagreement.ruling
+    assert ruling is not None
+    marks = [
+        words("sides_with", seat=ruling.winner)
+        if ruling.kind == "SIDE" and ruling.winner in disagreement.seats
+        else "",
+        f"**{words('against_majority')}**" if disagreement.against_majority else "",
+    ]
+    label = {"DEFER": "revisit", "BLOCKED": "until"}.get(ruling.kind)
+    condition = f" {words(label)}: {ruling.condition}" if label and ruling.condition else ""
+    marked = f" ({', '.join(filter(None, marks))})" if any(marks) else ""
+    return f"{_topic(disagreement)} {ruling.ruling}{marked} {ruling.rationale}{condition}"
+
+
+def _left_open(disagreement: Disagreement, words: Words) -> str:
+    if disagreement.ruling:
+        return _ruling(disagreement, words)
+    sides = " ".join(f"{', '.join(side.seats)}: {side.position}" for side in disagreement.sides)
+    return f"{_topic(disagreement)} ({words('unruled')}) {sides}"
+
+
+def _plan(plan: Plan, words: Words) -> list[str]:
+    if not plan.tasks:
+        return [words("no_plan")]
+    owners = {file: task.id for task in plan.tasks for file in task.owns}
+    rows = [
+        (
+            f"**{task.id}** {task.title}",
+            ", ".join(span(f) + ("" if f in task.owns else f" ({words('owner', task=owners[f])})") for f in task.files),
+            ", ".join(task.depends_on),
+            task.acceptance,
+        )
+        for task in plan.tasks
+    ]
+    waves = [[task.id for task in wave] for _, wave in groupby(plan.tasks, key=lambda task: task.wave)]
+    together = "; ".join(" + ".join(wave) for wave in waves if len(wave) > 1)
+    return [
+        table([words(key) for key in ("task", "files", "after", "acceptance")], rows),
+        f"{words('parallel')}: {together}." if together else "",
+        bullets(plan.corrections),
+    ]

@@ -1,0 +1,77 @@
+"""Words of users and models, made safe to set in Markdown and to print."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, and those that reorder what a reader sees.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CODE = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
+_ACTIVE = re.compile(r"\\*(<(?=[A-Za-z/!?])|(?<=!)\[|\](?=\(\s*<?\s*(?!https?://)[A-Za-z]+:))")
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text.replace("\r\n", "\n"))
+
+
+def _inert(line: str) -> str:
+    """No HTML, image or script link. Code spans are left alone, since they show as text anyway."""
+    pieces, at = [], 0
+    for code in _CODE.finditer(line) if len(line) < 20_000 else ():
+        pieces += [_ACTIVE.sub(r"\\\1", line[at : code.start()]), code[0]]
+        at = code.end()
+    return "".join([*pieces, _ACTIVE.sub(r"\\\1", line[at:])])
+
+
+def line(text: str) -> str:
+    """On one line, where it can start no heading, quote or fence."""
+    return re.sub(r"^(?=[#>]|```|~~~)", r"\\", _inert(" ".join(printable(text).split())))
+
+
+def block(text: str) -> str:
+    """Several paragraphs, whose headings rank below the document's and whose fences are closed."""
+    lines, fence = [], ""
+    for each in printable(text).strip().split("\n"):
+        mark = _FENCE.match(each)
+        if fence:
+            fence = "" if mark and mark[1].startswith(fence) and each.strip() == mark[1] else fence
+        elif mark:
+            fence = mark[1]
+        else:
+            each = _inert(re.sub(r"^ {0,3}#{1,3}(?=\s)", "####", each))
+        lines.append(each)
+    return "\n".join([*lines, fence] if fence else lines)
+
+
+def code(text: str, language: str = "") -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}" if text.strip() else ""
+
+
+def span(text: str) -> str:
+    return f"`{' '.join(printable(text).replace('`', chr(39)).split())}`"
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {line(item)}" for item in items if item)
+
+
+def steps(items: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {line(item)}" for number, item in enumerate(items, 1))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Columns with nothing in them are left out."""
+    cells = [[line(str(cell)).replace("|", "\\|") for cell in row] for row in rows]
+    used = [n for n in range(len(header)) if any(row[n] for row in cells)]
+    lines = [[header[n] for n in used], ["---"] * len(used), *([row[n] for n in used] for row in cells)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in lines) if used else ""
+
+
+def joined(*parts: str | None) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def some(names: Sequence[str], most: int = 8, total: int | None = None) -> str:
+    rest = (len(names) if total is None else total) - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")

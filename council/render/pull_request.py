@@ -1,0 +1,35 @@
+"""What a review writes to its pull request."""
+
+from typing import Literal
+
+from council.domain.minutes import ReviewMinutes
+from council.domain.record import Record
+from council.render.markdown import bullets, joined, line, span
+from council.render.review_log import score_table
+from council.render.words import Words
+
+State = Literal["success", "failure", "error"]
+STATES: dict[str | None, State] = {"pass": "success", "fail": "failure"}
+MOST_LISTED = 20
+
+
+def pull_request_section(record: Record) -> str:
+    minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes()
+    standing = [finding for finding in record.findings if finding.state in ("confirmed", "unverified")]
+    facts = [f"Rounds: {minutes.round}", f"Commit: {minutes.commit}", f"Outcome: **{record.outcome}**"]
+    return joined(
+        " · ".join(facts),
+        line(f"Council ({minutes.label})" if minutes.label else minutes.decision),
+        score_table(record, Words(record)),
+        bullets(f"Missing: {seat.role} ({seat.model})" for seat in record.seats if seat.state == "missing"),
+        bullets(f"{f.priority} {f.title} ({span(f.place)}, {f.state}, {span(f.id)})" for f in standing[:MOST_LISTED]),
+        f"And {len(standing) - MOST_LISTED} more, in the log of {span(record.id)}." * (len(standing) > MOST_LISTED),
+    )
+
+
+def commit_status(record: Record) -> tuple[str, State, str] | None:
+    """The commit, its state and a description."""
+    minutes = record.minutes
+    if not isinstance(minutes, ReviewMinutes) or not minutes.commit:
+        return None
+    return minutes.commit, STATES.get(record.outcome, "error"), "; ".join([record.outcome or "", *minutes.reasons])

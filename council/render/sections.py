@@ -1,0 +1,88 @@
+"""Sections of the log that several formats have."""
+
+from collections.abc import Iterable
+
+from council.domain import votes
+from council.domain.minutes import Minutes, Voted
+from council.domain.record import Item, Record
+from council.domain.replies.perspectives import Difference
+from council.render.markdown import bullets, joined, line, table
+from council.render.words import Words
+
+
+def decision(minutes: Minutes, words: Words, *parts: str, facts: Iterable[str] = (), heading: str = "decision") -> str:
+    if not minutes.decision:
+        return ""
+    confidence = f"{words('confidence')}: **{words(minutes.confidence)}**" if minutes.confidence else ""
+    return words.section(heading, line(minutes.decision), *parts, " · ".join(filter(None, (confidence, *facts))))
+
+
+def question(record: Record, words: Words) -> str:
+    card = record.card
+    text = card.question if card else record.question
+    lists = [(words("options"), card.options), (words("non_goals"), card.non_goals)] if card else []
+    facts = (f"{name}: {'; '.join(item.rstrip('.') for item in items)}" for name, items in lists if items)
+    return words.section("question", line(text if len(text) < 1500 else f"{text[:1500]}…"), bullets(facts))
+
+
+def roster(record: Record, words: Words) -> str:
+    """Each seat with its last stated position."""
+    first = {turn.seat: turn for turn in reversed(record.turns) if turn.summary}
+    last = {turn.seat: turn for turn in record.turns if turn.summary and turn.phase != "challenges"}
+    rows = [
+        (
+            seat.title or seat.role,
+            seat.model,
+            (turn and turn.stance) or "",
+            seat.reason or (turn and turn.summary) or "",
+        )
+        for seat in record.seats
+        for turn in [last.get(seat.role) or first.get(seat.role)]
+    ]
+    return words.section("roster", table([words("seat"), words("model"), words("verdict"), words("position")], rows))
+
+
+def tally(minutes: Voted, words: Words) -> str:
+    counts = votes.tally(votes.final_ballots(minutes.votes))
+    return line(f"{words('vote')}: {', '.join(f'{name} {count}' for name, count in counts.items())}") if counts else ""
+
+
+def vote_table(record: Record, minutes: Voted, words: Words, *notes: str) -> str:
+    if not minutes.votes:
+        return roster(record, words)
+    by_seat = {vote.seat: vote for vote in minutes.votes}
+    rows = [
+        (
+            seat.title or seat.role,
+            seat.model,
+            vote.blind if vote else words("no_vote"),
+            vote.final if vote and vote.final else words("no_vote"),
+            (vote.changed_by or words("no_evidence")) if vote and vote.changed else "",
+        )
+        for seat in record.seats
+        for vote in [by_seat.get(seat.role)]
+    ]
+    header = [words(key) for key in ("seat", "model", "blind", "final", "changed_on")]
+    tested = {True: "survived", False: "broke", None: "untested"}[minutes.consensus_survived]
+    remarks = [
+        words(tested, seat=minutes.challenger) if minutes.challenger else "",
+        words("not_proof") if votes.is_unanimous(votes.final_ballots(minutes.votes)) else "",
+        *notes,
+    ]
+    return words.section("roster", table(header, rows), line(" ".join(remarks)))
+
+
+def dissent(minutes: Voted, words: Words) -> str:
+    if not minutes.dissent:
+        return ""
+    who = line(f"**{minutes.dissent.seat}** ({minutes.dissent.stance}):")
+    return words.section("dissent", joined(who, f"> {line(minutes.dissent.words)}"))
+
+
+def differences(listed: Iterable[Difference]) -> str:
+    return bullets(f"{each.topic} {each.why}" for each in listed)
+
+
+def filing(item: Item | None, words: Words) -> str:
+    """Where an item is in the tracker, to append to its line."""
+    return f" ({item.id or words('to_file' if item.state == 'to file' else 'unfiled')})" if item else ""

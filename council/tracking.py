@@ -1,0 +1,31 @@
+"""Which tracker a project has. None is ever made up."""
+
+from pathlib import Path
+
+from council.settings import Settings
+from council.trackers.tracker import Tracker
+
+BEADS, GITHUB = "beads", "github"
+
+
+def serves(settings: Settings, repository: str) -> bool:
+    return repository.lower() in (name.lower() for name in settings.github.repositories)
+
+
+def issues_repository(settings: Settings, project: str | None) -> str | None:
+    """`owner/name`, if the settings make GitHub Issues this project's tracker."""
+    repository = (project or "").partition("/")[2]
+    return repository if settings.github.issues and serves(settings, repository) else None
+
+
+def open_tracker(settings: Settings, project: str | None, beads: Path | None) -> Tracker | None:
+    if beads:
+        from council.trackers.beads import Beads
+
+        return Beads(beads)
+    if repository := issues_repository(settings, project):
+        from council.trackers.github import GitHub
+        from council.trackers.github_issues import GitHubIssues
+
+        return GitHubIssues(GitHub.from_environment(), repository)
+    return None

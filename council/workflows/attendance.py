@@ -1,0 +1,106 @@
+"""The handshake, and what happens when a seat or the chair cannot be reached. A missing seat is never hidden."""
+
+from itertools import count
+
+from council.domain.card import Card, Seat
+from council.domain.commands import Command
+from council.domain.edits import swap
+from council.domain.events import CardDrawn, RosterChanged, Shook
+from council.domain.formats import CHAIR
+from council.domain.messages import HANDSHAKE, Handshake, Place, Reached
+from council.domain.roster import Bench
+from council.workflows.clerk import Clerk, Stopped
+from council.workflows.gates import Gates
+
+
+class Attendance:
+    def __init__(self, clerk: Clerk, gates: Gates, card: Card, bench: Bench, place: Place) -> None:
+        self.clerk, self.gates, self.card, self.bench, self.place = clerk, gates, card, bench, place
+        self.gaps: list[str] = []
+        """What else makes the council incomplete."""
+
+    @property
+    def present(self) -> list[Seat]:
+        return [seat for seat in self.card.seats if seat.state == "ready"]
+
+    def model_of(self, role: str) -> str:
+        """Whoever has no seat, such as the fixer, works on the chair's model."""
+        return next((seat.model for seat in self.card.seats if seat.role == role), self.card.chair)
+
+    def mark(self, role: str, cause: str | None) -> None:
+        for seat in self.card.seats:
+            if seat.role == role and seat.reason != cause:
+                seat.state, seat.reason = "missing" if cause else "ready", cause
+                self.publish()
+
+    def add_gap(self, gap: str) -> None:
+        self.gaps.append(gap)
+        self.publish()
+
+    def publish(self) -> None:
+        causes: dict[str, list[str]] = {}
+        for seat in self.card.seats:
+            if seat.reason:
+                causes.setdefault(seat.reason.split(". ")[0].rstrip(".")[:200], []).append(seat.role)
+        unit = "providers" if self.card.format == "review" else "seats"
+        missing = "; ".join(f"{cause} ({', '.join(roles)})" for cause, roles in causes.items())
+        labels = [f"{len(self.present)} of {len(self.card.seats)} {unit}: {missing}"] if causes else []
+        self.clerk.emit(RosterChanged(seats=self.card.seats, incomplete="; ".join(labels + self.gaps) or None))
+
+    async def handshake(self) -> None:
+        self.clerk.begin("handshake")
+        for attempt in count():
+            roles = [*(seat.role for seat in self.card.seats), CHAIR]
+            key = f"handshake/{attempt}"
+            failures = self.clerk.journal.failures.get(key)
+            if failures is None:
+                reached = await self.reach(self.card.model_names)
+                failures = {r: cause for r in roles if (cause := reached.failures.get(self.model_of(r)))}
+            for role in roles:
+                self.mark(role, failures.get(role))
+            verdict = "PROCEED" if not failures else "DEGRADED" if self._can_go_on(failures) else "HALT"
+            self.clerk.emit(Shook(handshake=f"HANDSHAKE: {len(roles) - len(failures)}/{len(roles)} ok | {verdict=!s}"))
+            if not failures or not await self.settle(key, failures, failures):
+                return
+
+    async def reach(self, models: list[str]) -> Reached:
+        reached = await self.clerk.run(HANDSHAKE, Handshake(place=self.place, models=models), "handshake")
+        self.card.models |= reached.models
+        return reached
+
+    async def settle(self, key: str, failures: dict[str, str], for_journal: dict[str, str]) -> bool:
+        """Tells the user which roles failed and why. True: try them again. False: go on without them."""
+        lines = [f"{role} ({self.model_of(role)}) failed: {cause}" for role, cause in failures.items()]
+        can_go_on = self._can_go_on(failures)
+        if not can_go_on:
+            lines.append("Too few seats are left for a verdict." if CHAIR not in failures else "It needs its chair.")
+            if self.gates.unattended:
+                raise Stopped("failed", " ".join(lines))
+
+        def accept(command: Command) -> tuple[str, Card]:
+            card = self.card.model_copy(deep=True)
+            if command.verb == "swap":
+                swap(card, command.argument, self.bench, roles=False)
+            return command.verb, card
+
+        verbs = ["retry", "continue", "swap"] if can_go_on else ["retry", "swap"]
+        verb, swapped = await self.gates.choose(key, "seat", "\n".join(lines), verbs, accept, unattended="continue")
+        self.clerk.journal.failures[key] = for_journal
+        if verb == "continue":
+            return False
+        for role in failures:
+            self.mark(role, None)
+        if verb == "swap":
+            await self._take_models(swapped)
+        return True
+
+    async def _take_models(self, swapped: Card) -> None:
+        self.card.chair = swapped.chair
+        for seat, other in zip(self.card.seats, swapped.seats, strict=True):
+            seat.model = other.model
+        if new := [model for model in self.card.model_names if model not in self.card.models]:
+            await self.reach(new)
+        self.clerk.emit(CardDrawn(card=self.card))
+
+    def _can_go_on(self, failures: dict[str, str]) -> bool:
+        return CHAIR not in failures and self.card.shape.has_quorum(len(self.present), len(self.card.seats))

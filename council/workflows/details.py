@@ -1,0 +1,38 @@
+"""The Markdown that Temporal's web UI shows as a council's current details."""
+
+import re
+
+from council.domain import names
+from council.domain.cost import dollars
+from council.domain.record import Record, cut
+
+SHORTCUTS = {"plan": names.APPROVE_PLAN, "log": names.APPROVE_LOG}
+
+
+def details(record: Record) -> str:
+    spent = f"{record.cost} of {dollars(record.cap)}" if record.cap else str(record.cost)
+    parts = [f"**{record.status.capitalize()}** · {record.phase} · spent {spent}"]
+    if gate := record.gate:
+        shortcut = f"`{SHORTCUTS[gate.kind]}` with no data to approve, or " if gate.kind in SHORTCUTS else ""
+        choices = ", ".join(f'`"{choice}"`' for choice in gate.choices)
+        parts += [f"**To answer** (More Actions → Send a Signal): {shortcut}`reply` with one of {choices}."]
+    if record.is_open:
+        parts += ["**To halt** and keep a partial log: Request Cancellation, or the signal `halt`."]
+    latest = {turn.seat: turn for turn in record.turns}
+    thinking = {call.seat for call in record.pending}
+    seats = [
+        f"{seat.role}: "
+        + ("thinking" if seat.role in thinking else seat.reason or "ready")
+        + (f"\n    {turn.stance or ''} {turn.summary[:200]}".rstrip() if (turn := latest.get(seat.role)) else "")
+        for seat in record.seats
+    ]
+    ignored = [f"Ignored: {remark.text}" for remark in record.conversation[-1:] if remark.kind == "ignored"]
+    body = gate.text if gate else record.log if record.log and not record.is_open else "\n".join(seats)
+    text = "\n\n".join(filter(None, [*ignored, record.incomplete, record.reason, body]))
+    return "\n\n".join([*parts, _fenced(cut(text, 6000))] if text else parts)
+
+
+def _fenced(text: str) -> str:
+    """Words of users and models stay text."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"

@@ -1,0 +1,114 @@
+"""A whole service for one test: the real client, worker and Temporal server, with the stand-in for the models."""
+
+import asyncio
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import suppress
+
+from council.activities.office import Office
+from council.client import Councils, Workspace
+from council.cluster import connect
+from council.settings import Settings
+from council.worker import build_worker
+
+QUESTION = "Should the job queue move from Redis to Postgres?"
+SEATS = ["principal-engineer", "security-engineer", "qa-engineer"]
+
+
+async def until(condition, seconds=60):
+    """Waits for a condition of the test's own process, such as the stand-in's calls."""
+    async with asyncio.timeout(seconds):
+        while not (value := condition()):
+            await asyncio.sleep(0.01)
+    return value
+
+
+def task_of(call):
+    """The heading of a call's task, as in "cross-talk, round 2"; "card" for the chair's draft."""
+    found = re.findall(r"^# Your task(?:: (.*))?$", call.prompt, re.M)
+    return found[-1] or "card"
+
+
+def seat_of(call):
+    found = re.findall(r"^# Your seat: (.*)$", call.prompt, re.M)
+    return found[-1] if found else "chair" if "You chair a council" in call.prompt else "member"
+
+
+def fields_of(call):
+    """The names of the top-level fields that a call asks for."""
+    return set((call.schema or {}).get("properties", {}))
+
+
+class Chamber:
+    def __init__(self, temporal, models, folder, monkeypatch):
+        self.temporal, self.models, self.folder = temporal, models, folder
+        self.home, self.logs, self.cwd = folder / "home", folder / "logs", folder / "cwd"
+        self.cwd.mkdir()
+        self.env = models.env | {
+            "TEMPORAL_ADDRESS": temporal.address,
+            "COUNCIL_HOME": str(self.home),
+            "COUNCIL_LOGS": str(self.logs),
+            "COUNCIL_TASK_QUEUE": f"test-{uuid.uuid4().hex}",
+            "HOME": str(folder / "user"),
+        }
+        for name, value in self.env.items():
+            monkeypatch.setenv(name, value)
+        self._worker = self._running = None
+        self._processes = []
+
+    async def __aenter__(self):
+        self.client = await connect({"target_host": self.temporal.address})
+        await self.restart()
+        return self
+
+    async def __aexit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        query = f"TaskQueue = '{self.settings.task_queue}' AND ExecutionStatus = 'Running'"
+        with suppress(Exception):
+            async for run in self.client.list_workflows(query):
+                await self.client.get_workflow_handle(run.id).terminate()
+        await self.stop_worker()
+
+    async def restart(self, config=None):
+        """A new worker and client, with the environment as it is now and this `config.toml`."""
+        await self.stop_worker()
+        if config is not None:
+            (self.home / "config.toml").write_text(config)
+        self.settings = Settings.load()
+        self.councils, self.office = Councils(self.settings), Office(self.settings)
+        self._worker = build_worker(self.client, self.office, drain=0)
+        self._running = asyncio.create_task(self._worker.run())
+        await until(lambda: self._worker.is_running)
+
+    async def stop_worker(self):
+        if self._worker:
+            await self._worker.shutdown()
+            await self._running
+            await self.office.providers.close()
+            self._worker = None
+
+    def spawn_worker(self, env=None):
+        """A worker in a process of its own, which a test can kill."""
+        with (self.folder / "worker.log").open("ab") as log:
+            process = subprocess.Popen([sys.executable, "-m", "council.worker"], env=env, stderr=log, cwd=self.folder)
+        self._processes.append(process)
+        return process
+
+    async def start(self, format="design", question=QUESTION, *, cwd=None, paths=(), **fields):
+        """`cwd` or `paths` make it a start from the user's machine."""
+        if cwd or paths:
+            fields["workspace"] = Workspace(cwd=cwd or self.cwd, files=paths)
+        if format == "design":
+            fields.setdefault("seats", SEATS)
+        return await self.councils.start(format=format, question=question, **fields)
+
+    async def run(self, format="design", question=QUESTION, **fields):
+        """An unattended council's record."""
+        return await (await self.start(format, question, unattended=True, **fields)).result()
+
+    def calls(self, task="", seat=""):
+        return [call for call in self.models.calls if task in task_of(call) and seat in seat_of(call)]
