@@ -44,7 +44,7 @@ def own_order(settings: Settings, council: str) -> Order | None:
 def order_for(settings: Settings, place: Place) -> Order:
     """An empty order, which allows nothing, unless one was placed for exactly this."""
     order = own_order(settings, place.council)
-    return order if order and order.snapshot == place.snapshot else Order()
+    return order if order and order.snapshot == (place.origin or place.snapshot) else Order()
 
 
 def remove_order(settings: Settings, council: str) -> None:

@@ -39,6 +39,8 @@ class Place(Model):
 
     council: str
     snapshot: str = ""
+    origin: str = ""
+    """The snapshot that the council began with, where it has moved on to another."""
 
 
 class Prepare(Model):
