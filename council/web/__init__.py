@@ -1,0 +1,1 @@
+"""The HTTP service: the API, GitHub's webhook and the live page."""
