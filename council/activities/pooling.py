@@ -12,10 +12,10 @@ from council.domain.anchors import Code
 from council.domain.cost import tokens_in
 from council.domain.fences import fenced
 from council.domain.findings import Finding
-from council.domain.messages import Pool, Pooled, Portion
 from council.domain.portions import Assignment
 from council.domain.replies.base import paragraphs
 from council.domain.replies.review import Raised, Report
+from council.domain.review_messages import Pool, Pooled, Portion
 
 AUDIT_P1S = 5
 FINDINGS_BYTES = 500_000

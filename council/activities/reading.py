@@ -11,7 +11,6 @@ from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.cost import tokens_in
 from council.domain.findings import Finding
-from council.domain.messages import PlanReading, Portion, ReadingPlan
 from council.domain.pooling import Ledger
 from council.domain.portions import (
     NO_PATCH,
@@ -30,6 +29,7 @@ from council.domain.portions import (
 )
 from council.domain.record import Record
 from council.domain.review_card import portion_cost, reading_allowance
+from council.domain.review_messages import PlanReading, Portion, ReadingPlan
 from council.ledgers import Ledgers, ledger_of, shared_dismissals
 
 Portions = list[tuple[str | None, list[Piece]]]

@@ -12,6 +12,7 @@ from council.activities.calling import Caller
 from council.activities.metrics import Metrics
 from council.activities.office import Office
 from council.domain import messages as steps
+from council.domain import review_messages as review
 
 
 def activities(office: Office, meter: MetricMeter) -> list[Callable[[Any], Awaitable[Any]]]:
@@ -23,8 +24,8 @@ def activities(office: Office, meter: MetricMeter) -> list[Callable[[Any], Await
         bound(steps.HANDSHAKE, partial(opening.handshake, office)),
         bound(steps.CALL, caller.call),
         bound(steps.DROP_CALLS, caller.drop),
-        bound(steps.PLAN_READING, partial(reading.plan_reading, office)),
-        bound(steps.POOL, partial(pooling.pool_findings, office)),
+        bound(review.PLAN_READING, partial(reading.plan_reading, office)),
+        bound(review.POOL, partial(pooling.pool_findings, office)),
         bound(steps.KEEP_REVISION, partial(saving.keep_revision, office)),
         bound(steps.DRAFT_LOG, saving.draft_log),
         bound(steps.SAVE, partial(saving.save, office)),

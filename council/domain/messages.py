@@ -7,14 +7,12 @@ from council.domain.base import Json, Model
 from council.domain.card import Card, Seat
 from council.domain.cost import Cost
 from council.domain.events import Opened
-from council.domain.findings import Finding, Score
 from council.domain.journal import Journal
-from council.domain.minutes import Coverage
 from council.domain.models import ModelInfo
 from council.domain.pack import FileState
 from council.domain.record import Item, Record
 from council.domain.replies.base import Choices
-from council.domain.request import Priority, Request
+from council.domain.request import Request
 from council.domain.roster import Bench
 
 In = TypeVar("In", bound=Model)
@@ -155,63 +153,6 @@ class KeptRevision(Model):
     diff: str
 
 
-class PlanReading(Model):
-    place: Place
-    card: Card
-    areas: dict[str, list[str]] = {}
-    """audit: the folders and files that the chair gave each present seat."""
-
-
-class Portion(Model):
-    """One stored part of what is to be read."""
-
-    ref: str
-    tokens: int
-    seat: str | None = None
-    """None: every member reads it."""
-
-
-class ReadingPlan(Model):
-    ref: str
-    portions: list[Portion]
-    round: int
-    digest: str
-    commit: str | None = None
-    is_plan: bool = False
-    areas: dict[str, list[str]] = {}
-    """audit: the folders in which each seat owns files."""
-    scores: list[Score] = []
-    """Of the earlier rounds."""
-
-
-class Reported(Model):
-    seat: str
-    portion: str
-    answer: str
-
-
-class Pool(Model):
-    place: Place
-    plan: str
-    round: int
-    reports: list[Reported]
-    lowest: Priority
-    """Findings below this priority are not wanted."""
-    earlier: list[Finding] | None = None
-    """This council's own last round, which takes the place of the stored ledger."""
-
-
-class Pooled(Model):
-    findings: list[Finding]
-    evidence: dict[str, Portion]
-    """For each finding that can be checked, what its refuter is shown."""
-    unrepeated: list[str]
-    """The ids of earlier findings whose quotes still stand, and that nobody raised again."""
-    changed: bool
-    """Whether the diff differs from the last round's."""
-    coverage: Coverage
-
-
 PREPARE = Step("prepare", Prepare, Prepared)
 SETTLE_CARD = Step("settle_card", OnCard, Card)
 WRITE_BRIEF = Step("write_brief", OnCard, Stored)
@@ -219,8 +160,6 @@ HANDSHAKE = Step("handshake", Handshake, Reached)
 CALL = Step("call", Call, Answer)
 DROP_CALLS = Step("drop_calls", Place, Nothing)
 KEEP_REVISION = Step("keep_revision", KeepRevision, KeptRevision)
-PLAN_READING = Step("plan_reading", PlanReading, ReadingPlan)
-POOL = Step("pool_findings", Pool, Pooled)
 DRAFT_LOG = Step("draft_log", Record, Saved)
 SAVE = Step("save", Save, Saved)
 FILE_ITEMS = Step("file_items", Filing, Filed)

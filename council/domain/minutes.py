@@ -11,6 +11,7 @@ from council.domain.replies.board import Conflict, PreMortem
 from council.domain.replies.design import Matter, Ruled, Side
 from council.domain.replies.perspectives import Difference
 from council.domain.request import ExpertsMode, Priority
+from council.domain.review_minutes import Coverage, Fix, SeatReport
 from council.domain.votes import Dissent, Vote
 
 
@@ -131,44 +132,6 @@ class PanelMinutes(Minutes):
     ranking: list[Rank] = []
     answer: str = ""
     contradictions: list[str] = []
-
-
-class Coverage(Model):
-    """What was really read. The lists are bounded; the counts are not."""
-
-    files: int = 0
-    read: int = 0
-    share: float = 0.0
-    """Of the bytes, from 0 to 1."""
-    read_paths: list[str] = []
-    unread_paths: list[str] = []
-    skipped: int = 0
-    withheld: int = 0
-
-
-class SeatReport(Model):
-    seat: str
-    area: list[str] = []
-    raised: int = 0
-    more: int = 0
-    """P1s that it saw beyond those that it reported."""
-    clean_reason: str = ""
-
-
-class Check(Model):
-    command: str
-    passed: bool
-    output: str
-
-
-class Fix(Model):
-    patch: str = ""
-    """Bounded. The whole patch is saved beside the log as `fix.patch`."""
-    checks: list[Check] = []
-    refused: list[str] = []
-    agreed: bool = False
-    stopped: str = ""
-    """Why the loop ended without agreement."""
 
 
 class ReviewMinutes(Minutes):

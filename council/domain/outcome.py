@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from council.domain.card import Seat
 from council.domain.findings import Finding, Outcome
-from council.domain.minutes import Coverage
 from council.domain.request import Priority
+from council.domain.review_minutes import Coverage
 
 
 def outcome_of(

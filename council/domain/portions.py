@@ -9,7 +9,7 @@ from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.cost import BYTES_PER_TOKEN
 from council.domain.fences import fenced
-from council.domain.minutes import Coverage
+from council.domain.review_minutes import Coverage
 
 MOST_PORTION_TOKENS = {"review": 50_000, "audit": 30_000}
 PIECE_BYTES = 24_000

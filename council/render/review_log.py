@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from council.domain.findings import Finding
-from council.domain.minutes import Fix, ReviewMinutes
+from council.domain.minutes import ReviewMinutes
 from council.domain.record import Record
+from council.domain.review_minutes import Fix
 from council.render.markdown import bullets, code, joined, line, some, span, steps, table
 from council.render.sections import filing
 from council.render.words import Words

@@ -7,12 +7,13 @@ from council.domain.base import Json
 from council.domain.card import Seat
 from council.domain.events import Found
 from council.domain.findings import Finding, Score
-from council.domain.messages import POOL, Pool, Pooled, ReadingPlan, Reported
-from council.domain.minutes import ReviewMinutes, SeatReport
+from council.domain.minutes import ReviewMinutes
 from council.domain.outcome import outcome_of
 from council.domain.pooling import ranked
 from council.domain.replies.review import Refutation, Report, ReviewSummary
 from council.domain.review_card import CALLS_IN_A_BATCH, members_are_named, providers_label
+from council.domain.review_messages import POOL, Pool, Pooled, ReadingPlan, Reported
+from council.domain.review_minutes import SeatReport
 from council.workflows.calls import Ask, R, Said
 from council.workflows.meeting import Meeting
 

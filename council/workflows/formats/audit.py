@@ -1,8 +1,8 @@
 """The worst problems in a codebase: an area for each seat, read in parts, with no cross-talk."""
 
-from council.domain.messages import PLAN_READING, PlanReading
 from council.domain.minutes import ReviewMinutes
 from council.domain.replies.review import Areas
+from council.domain.review_messages import PLAN_READING, PlanReading
 from council.workflows.examination import examine, sum_up
 from council.workflows.meeting import Meeting
 

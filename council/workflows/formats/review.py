@@ -1,9 +1,10 @@
 """A diff or a plan, judged by independent providers."""
 
 from council.domain.events import Found, Minuted
-from council.domain.messages import PLAN_READING, PlanReading
-from council.domain.minutes import Coverage, ReviewMinutes
+from council.domain.minutes import ReviewMinutes
 from council.domain.outcome import outcome_of
+from council.domain.review_messages import PLAN_READING, PlanReading
+from council.domain.review_minutes import Coverage
 from council.workflows.clerk import Clerk
 from council.workflows.examination import examine, sum_up
 from council.workflows.meeting import Meeting
