@@ -1,0 +1,5 @@
+"""`python -m council.cli`"""
+
+from council.cli import main
+
+main()

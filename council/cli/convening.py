@@ -1,0 +1,73 @@
+"""From a starting command's options to a council that is being followed."""
+
+from pathlib import Path
+from typing import Any
+
+from council.cli import local_models
+from council.cli.exits import Exit
+from council.cli.files import read_stdin
+from council.cli.following import check_options, follow
+from council.cli.keyboard import Keyboard
+from council.cli.options import Convening, Following
+from council.cli.output import emit, say, write
+from council.client import Councils, Workspace
+from council.domain import limits
+from council.domain.card import Card
+from council.domain.errors import BadInput
+from council.domain.record import Record
+from council.domain.request import Request
+from council.settings import Settings
+
+
+async def convene(
+    common: Convening,
+    how: Following,
+    *,
+    workspace: Workspace | None = None,
+    sarif: Path | None = None,
+    earlier: str | None = None,
+    **fields: Any,
+) -> int:
+    """`fields` are those of a request. `earlier` names the council to follow up."""
+    check_options(how, sarif)
+    councils, workspace = Councils(Settings.load()), workspace or Workspace()
+    workspace.files = common.file
+    if "-" in (*common.file, workspace.artifact):
+        workspace.stdin = read_stdin(limits.CONTEXT_FILE, "Send the part that matters.")
+    keyboard = Keyboard.find(stdin_is_data=workspace.stdin is not None or workspace.diff is not None)
+    request = Request.checked(fields | common.fields())
+    local_models.make_absolute(request)
+
+    if earlier is not None:
+        if common.dry_run:
+            raise BadInput("A follow-up has no dry run. Without --yes, it shows its card and waits for you.")
+        local_models.fetch(local_models.to_fetch(councils, request))
+        given = request.model_dump(exclude_defaults=True)
+        council = await councils.follow_up(earlier, id=common.id, workspace=workspace, **given)
+    else:
+        if local_models.lacks_provider(councils, request):
+            asked = None if common.yes or common.dry_run else keyboard
+            request.model = await local_models.stand_by(councils.settings, request, asked)
+        if common.dry_run:
+            return _show_draft(await councils.draft(request, workspace=workspace), request, how)
+        if missing := local_models.to_fetch(councils, request):
+            await councils.draft(request, workspace=workspace)  # bad input is refused before a long download
+            local_models.fetch(missing)
+        council = await councils.start(request, id=common.id, workspace=workspace)
+    if council.joined:
+        say(f"{council.id} was started before with the same input, so this joins it.")
+    return await follow(councils, council, how, keyboard, sarif=sarif)
+
+
+def _show_draft(card: Card | None, request: Request, how: Following) -> int:
+    """As JSON it is the record of a council that has its card and will go no further."""
+    nothing = "There is nothing to review."
+    if not how.json:
+        write(card.text if card else nothing)
+        return Exit.DONE
+    record = Record(id="dry-run", format=request.format, question=request.question, status="aborted", phase="dry run")
+    if card:
+        record.card, record.seats, record.files, record.cap = card, card.seats, card.files, card.cap
+    record.reason = "This is a dry run." if card else nothing
+    emit(record)
+    return Exit.DONE

@@ -1,0 +1,99 @@
+"""Local models: the stand-by when no provider is configured, and their downloads."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from council.cli.keyboard import Keyboard
+from council.cli.output import say
+from council.client import Councils
+from council.client.starting import models_named, on_this_machine
+from council.domain.commands import plain
+from council.domain.errors import BadInput
+from council.domain.request import Request
+from council.embedded.service import held_variables
+from council.providers.catalog import CAPABLE_MODEL, CAPABLE_MODEL_SIZE, TINY_MODEL, catalog
+from council.providers.weights import download, is_downloaded
+from council.settings import Settings
+
+SIGN_INS = {
+    "anthropic": {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"},
+    "openai": {"OPENAI_API_KEY"},
+}
+NO_STAND_BY = {
+    "review": "A review never passes on a stand-by model.",
+    "audit": "An audit never passes on a stand-by model.",
+    "panel": "A panel needs at least two models.",
+}
+
+
+def held_by_worker(settings: Settings) -> list[str]:
+    """The providers whose keys the embedded worker has, perhaps from another shell."""
+    held = held_variables(settings)
+    return [name for name, variables in SIGN_INS.items() if held & variables]
+
+
+def lacks_provider(councils: Councils, request: Request) -> bool:
+    if not councils.is_embedded or models_named(request):
+        return False
+    return not catalog(councils.settings).configured and not held_by_worker(councils.settings)
+
+
+def how_to_configure(settings: Settings) -> str:
+    advice = f"No provider is configured. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add a server to {settings.file}."
+    for name in filter(shutil.which, ("codex", "claude")):
+        advice += f"\n`{name}` is on your PATH, and needs no key if it is signed in: add --model {name}."
+    return advice
+
+
+async def stand_by(settings: Settings, request: Request, keyboard: Keyboard | None) -> str:
+    """The local model to use. Only a person's choice downloads the large one."""
+    if request.format in NO_STAND_BY:
+        raise BadInput(f"{how_to_configure(settings)}\n{NO_STAND_BY[request.format]}")
+    say(how_to_configure(settings), "yellow")
+    if keyboard is None:
+        say(f"Using {TINY_MODEL}, which shows the process and is too small to trust.", "yellow")
+        return TINY_MODEL
+    size = "already downloaded" if is_downloaded(CAPABLE_MODEL) else f"a download of {CAPABLE_MODEL_SIZE}"
+    say(
+        f"\nOr run a model on this machine:\n  1 capable  {CAPABLE_MODEL}, {size}\n"
+        f"  2 tiny     {TINY_MODEL}, too small to trust\n  3 quit"
+    )
+    choices = {"1": CAPABLE_MODEL, "capable": CAPABLE_MODEL, "2": TINY_MODEL, "tiny": TINY_MODEL}
+    while (answer := plain(await keyboard.read() or "quit")) not in choices:
+        if answer in ("3", "quit", "q", "n", "no"):
+            raise BadInput("No model was chosen, so no council was started.")
+        say("Type 1, 2 or 3.")
+    return choices[answer]
+
+
+def absolute(text: str) -> str:
+    """The worker has another working folder, so a model on disk needs its whole path."""
+
+    def whole(found: re.Match[str]) -> str:
+        path = os.path.expanduser(found[1])  # noqa: PTH111 (pathlib raises for an unknown user)
+        return f"local:{Path(path).resolve()}" if os.path.lexists(path) else found[0]
+
+    return re.sub(r"(?<![^\s=])local:(.+)$", whole, text.strip())
+
+
+def make_absolute(request: Request) -> None:
+    request.seats, request.members = [*map(absolute, request.seats)], [*map(absolute, request.members)]
+    request.model, request.chair = request.model and absolute(request.model), request.chair and absolute(request.chair)
+
+
+def to_fetch(councils: Councils, request: Request) -> list[str]:
+    """The council's local models that are not on disk yet. A cluster's worker fetches its own."""
+    if not councils.is_embedded:
+        return []
+    offered = catalog(councils.settings)
+    names = on_this_machine(models_named(request) or offered.configured, offered)
+    local = {model for name, _, model in (n.partition(":") for n in names) if offered.providers[name].kind == "local"}
+    return sorted(model for model in local if not is_downloaded(model))
+
+
+def fetch(models: list[str]) -> None:
+    for model in models:
+        say(f"Fetching {model}. This happens once.")
+        download(model)

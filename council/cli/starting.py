@@ -1,0 +1,139 @@
+"""The commands that start a council."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from council.cli.options import Convening, Following, Id, Members, Question, Sarif, flag, listed, option
+
+_FAIL_ON = "Exit with 1 if a finding this serious is confirmed, and with 5 if that is unclear."
+Common, How = Convening | None, Following | None
+
+
+async def _convene(common: Common, how: How, **given: Any) -> int:
+    from council.cli.convening import convene
+
+    return await convene(common or Convening(), how or Following(), **given)
+
+
+async def design(request: Question, /, *, common: Common = None, how: How = None) -> int:
+    """Engineering roles debate a technical decision. The default."""
+    return await _convene(common, how, format="design", question=request)
+
+
+async def review(
+    diff: Annotated[str | None, flag("A file with a diff or a plan, or - for standard input.")] = None,
+    /,
+    *,
+    base: Annotated[str | None, option("REV", "Review the changes since this revision.")] = None,
+    staged: Annotated[bool, flag("Review what is staged.")] = False,
+    pr: Annotated[str | None, option("URL", "Review this pull request.")] = None,
+    intent: Annotated[str, option("TEXT", "What the change is meant to do.")] = "",
+    out_of_scope: Annotated[str, option("TEXT", "What not to judge.")] = "",
+    members: Members = None,
+    fail_on: Annotated[Literal["P0", "P1", "P2"] | None, option("PRIORITY", _FAIL_ON)] = None,
+    sarif: Sarif = None,
+    fix: Annotated[bool, flag("Propose a patch for the confirmed findings.")] = False,
+    check: Annotated[list[str] | None, option("COMMAND", "With --fix: must pass on the patch. Repeatable.")] = None,
+    update_pr: Annotated[bool, flag("With --pr: write the result into its description.")] = False,
+    change: Annotated[str | None, option("KEY", "Names the change, so that its reviews share a ledger.")] = None,
+    previous: Annotated[Path | None, option("FILE", "The council.json of this change's last round.")] = None,
+    common: Common = None,
+    how: How = None,
+) -> int:
+    """Models of several providers review a diff or a plan.
+
+    With no DIFF, it takes the branch's changes against the default branch, with uncommitted and untracked work.
+    """
+    from council.cli.files import read_diff, read_record
+    from council.client import Workspace
+    from council.domain.errors import BadInput
+
+    sources = {"a diff": diff is not None, "--base": base is not None, "--staged": staged, "--pr": pr is not None}
+    named = [name for name, given in sources.items() if given]
+    if len(named) > 1 and named != ["--base", "--staged"]:
+        raise BadInput(f"A review reads one change, and {' and '.join(named)} each name one. Pass one of them.")
+    if check and not fix:
+        raise BadInput("--check runs on the patch that --fix makes. Add --fix.")
+    if update_pr and not pr:
+        raise BadInput("--update-pr needs a pull request. Add --pr URL.")
+    if diff == "-" and common and "-" in common.file:
+        raise BadInput("Standard input can be the diff or a context file, not both. Save one of them as a file.")
+    workspace = Workspace(diff=None if diff is None else read_diff(diff), base=base, staged=staged, checks=check or ())
+    return await _convene(
+        common,
+        how,
+        workspace=workspace,
+        sarif=sarif,
+        format="review",
+        pr=pr,
+        intent=intent,
+        out_of_scope=out_of_scope,
+        members=listed(members),
+        fail_on=fail_on,
+        fix=fix,
+        update_pr=update_pr,
+        change=change,
+        previous=previous and read_record(previous),
+    )
+
+
+async def audit(
+    *path: Annotated[str, flag("The folders and files to cover. With none, the whole repository.")],
+    focus: Annotated[str, option("TEXT", "What to look for above all.")] = "",
+    only: Annotated[Literal["P0"] | None, option("PRIORITY", "Report nothing less serious.")] = None,
+    continues: Annotated[str | None, option("ID", "Read on from where that audit stopped.", name="--continue")] = None,
+    fail_on: Annotated[Literal["P0", "P1"] | None, option("PRIORITY", _FAIL_ON)] = None,
+    sarif: Sarif = None,
+    common: Common = None,
+    how: How = None,
+) -> int:
+    """Find the worst problems in a codebase."""
+    fields = {"paths": list(path), "focus": focus, "only": only, "continues": continues, "fail_on": fail_on}
+    return await _convene(common, how, sarif=sarif, format="audit", **fields)
+
+
+async def experts(
+    request: Question = "",
+    /,
+    *,
+    mode: Annotated[Literal["debate", "discuss", "improve", "review"] | None, option("MODE", "How they work.")] = None,
+    count: Annotated[int | None, option("N", "How many experts, from 2 to 6.")] = None,
+    artifact: Annotated[str | None, option("FILE", "What to improve or grade.")] = None,
+    common: Common = None,
+    how: How = None,
+) -> int:
+    """Experts debate, discuss, improve or grade something."""
+    from council.client import Workspace
+
+    fields = {"question": request, "mode": mode, "count": count}
+    return await _convene(common, how, workspace=Workspace(artifact=artifact), format="experts", **fields)
+
+
+async def perspectives(request: Question, /, *, common: Common = None, how: How = None) -> int:
+    """A quick call between three to five viewpoints."""
+    return await _convene(common, how, format="perspectives", question=request)
+
+
+async def board(request: Question, /, *, common: Common = None, how: How = None) -> int:
+    """Twelve advisors weigh a business or life decision."""
+    return await _convene(common, how, format="board", question=request)
+
+
+async def panel(request: Question, /, *, members: Members = None, common: Common = None, how: How = None) -> int:
+    """Several models answer, then rank each other's answers."""
+    return await _convene(common, how, format="panel", question=request, members=listed(members))
+
+
+async def follow_up(
+    earlier: Annotated[Id, flag("The finished council.", name="ID")],
+    text: Annotated[str, flag("The new question or fact, in quotes.")],
+    /,
+    *,
+    common: Common = None,
+    how: How = None,
+) -> int:
+    """Reconvene a council on a new question or fact."""
+    return await _convene(common, how, earlier=earlier, question=text)
+
+
+COMMANDS = (design, review, audit, experts, perspectives, board, panel, follow_up)
