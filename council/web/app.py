@@ -1,24 +1,47 @@
 """Puts the service together."""
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 
 from council.client import Councils
 from council.settings import Settings
+from council.web import api, page, webhook
 from council.web.admission import Admission
+from council.web.bodies import Alive
 from council.web.guard import Guard
-from council.web.refusals import explain_errors
+from council.web.pushes import Pushes
+from council.web.refusals import documented, explain_errors
 from council.web.token import api_token
 
 
 def create_app(settings: Settings) -> FastAPI:
-    app = FastAPI(title="council", version="1", docs_url=None, redoc_url=None)
-    councils, token = Councils(settings), api_token(settings)
+    app, councils, token = bare_app(), Councils(settings), api_token(settings)
     app.state.councils, app.state.admission = councils, Admission(councils)
+    app.state.pushes = Pushes(councils, app.state.admission)
     app.add_middleware(Guard, token=token)
     explain_errors(app)
-
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
+    page.install(app, councils, token)
     return app
+
+
+def bare_app() -> FastAPI:
+    """The routes alone, which is all that OpenAPI needs."""
+    app = FastAPI(
+        title="council",
+        summary="Several language models debate a decision or review code.",
+        version="1",
+        docs_url=None,  # both viewers load their scripts from another site
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.include_router(api.router)
+    app.include_router(webhook.router)
+    app.get("/healthz", responses=documented(503))(health)
+    return app
+
+
+async def health(request: Request) -> Alive:
+    """Needs no token. With a cluster, it checks that Temporal answers."""
+    councils: Councils = request.app.state.councils
+    if not councils.is_embedded:  # asking the embedded service would start it
+        await councils.count_open()
+    return Alive()

@@ -1,0 +1,85 @@
+"""From a record to HTML."""
+
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from council.domain.base import digest
+from council.domain.cost import dollars
+from council.domain.record import CUT, Record
+from council.domain.votes import SEVERITY
+from council.render.log import title_of
+from council.render.markdown import printable
+from council.web.page import markup, meeting
+from council.web.page.ballots import movement
+
+if TYPE_CHECKING:
+    from council.client import Health
+
+HERE = Path(__file__).parent
+_TONES = {stance: ("good", "warn", "bad")[severity] for stance, severity in SEVERITY.items()} | {
+    word: tone
+    for tone, words in {
+        "good": "concluded pass RESOLVED fixed A B",
+        "warn": "waiting halted unclear SHARPENED unverified unanchored DEFER P1 C D",
+        "bad": "failed fail STUCK BLOCKED confirmed P0 E F",
+        "live": "running SIDE ESCALATE",
+    }.items()
+    for word in words.split()
+}
+
+
+@cache
+def asset(name: str) -> str:
+    """The style sheet is kept in parts and served whole."""
+    return "".join(file.read_text("utf-8") for file in sorted((HERE / "static").glob(f"*{Path(name).suffix}")))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    templates.filters |= {
+        "prose": markup.prose,
+        "phrase": markup.phrase,
+        "log_prose": markup.log_prose,
+        "diff_lines": markup.diff_lines,
+        "code_lines": markup.code_lines,
+        "card_rows": meeting.card_rows,
+        "title_of": title_of,
+        "dollars": dollars,
+        "tone": lambda word: _TONES.get(word, "plain"),
+        "utc": lambda moment: datetime.astimezone(moment, UTC),
+    }
+    templates.globals |= {"CUT": CUT, "version": digest(asset("page.css"), asset("page.js"), length=8)}
+    return templates
+
+
+def render(template: str, **given: Any) -> str:
+    return _templates().get_template(template).render(given)
+
+
+def render_council(template: str, record: Record, health: "Health | None" = None, **given: Any) -> str:
+    """`live`: with controls. `shown`: how many turns the browser has already, which are then only named."""
+    votes = movement(record)
+    worked_out = {
+        "record": record,
+        "minutes": record.minutes,
+        "steps": meeting.steps(record),
+        "places": meeting.places(record, votes, health.retries if health else []),
+        "exchanges": meeting.exchanges(record),
+        "rounds": meeting.rounds(record),
+        "votes": votes,
+        "problem": health.problem if health else None,
+    }
+    return render(template, **{"live": False, "shown": 0, "temporal_url": None} | worked_out | given)
