@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 from council.domain.base import digest
-from council.domain.findings import Finding
+from council.domain.findings import Concern, Finding
 from council.domain.minutes import ReviewMinutes
 from council.domain.pooling import Ledger
 from council.domain.record import Record
+from council.domain.request import Priority
 from council.settings import Section, read_toml
 from council.store import Store
 from council.text import decode
@@ -19,7 +20,11 @@ MOST_REMEMBERED = 1000
 class Dismissal(Section):
     id: str
     title: str = ""
+    priority: Priority = "P2"
+    concern: Concern = "other"
     path: str = ""
+    line: int | None = None
+    removed: bool = False
     quote: str = ""
     why: str = ""
     reason: str = ""
@@ -31,9 +36,15 @@ class SharedDismissals(Section):
 
 def ledger_of(record: Record) -> Ledger:
     minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes(round=0)
-    paths = [file.path for file in record.files]
+    # Nobody knows whether the patch was applied, so the next round looks again at what it fixed.
+    patched = record.findings if minutes.fix and minutes.fix.patch else []
+    in_doubt = {finding.id for finding in patched if finding.state == "fixed"}
     return Ledger(
-        round=minutes.round, digest=minutes.digest, paths=paths, findings=record.findings, scores=record.scores
+        round=minutes.round,
+        digest=minutes.digest,
+        paths=[file.path for file in record.files],
+        findings=[f.model_copy(update={"state": "unverified"}) if f.id in in_doubt else f for f in record.findings],
+        scores=record.scores,
     )
 
 
@@ -63,7 +74,7 @@ class Ledgers:
 
 def shared_dismissals(data: bytes | None) -> list[Finding]:
     listed = read_toml(SharedDismissals, data, SHARED_FILE).dismissed if data else []
-    return [Finding(**each.model_dump(), priority="P2", state="dismissed") for each in listed]
+    return [Finding(**each.model_dump(), state="dismissed") for each in listed]
 
 
 def share_dismissal(root: Path, finding: Finding) -> Path:
@@ -71,10 +82,10 @@ def share_dismissal(root: Path, finding: Finding) -> Path:
     file = root / SHARED_FILE
     data = file.read_bytes() if file.exists() else b""
     if all(each.id != finding.id for each in shared_dismissals(data)):
-        fields = finding.model_dump(include=set(Dismissal.model_fields))
-        # A JSON string is a TOML string, but for DEL.
+        fields = finding.model_dump(include=set(Dismissal.model_fields), exclude_none=True)
+        # In JSON, these values are written as in TOML, but for DEL.
         lines = [
-            f"{name} = {json.dumps(value.replace(chr(127), ''), ensure_ascii=False)}" for name, value in fields.items()
+            f"{name} = {json.dumps(value, ensure_ascii=False)}".replace("\x7f", "") for name, value in fields.items()
         ]
         file.parent.mkdir(exist_ok=True)
         file.write_text("\n".join([decode(data) or "", "[[dismissed]]", *lines, ""]).lstrip(), "utf-8")

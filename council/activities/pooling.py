@@ -12,13 +12,14 @@ from council.domain.anchors import Code
 from council.domain.cost import tokens_in
 from council.domain.fences import fenced
 from council.domain.findings import Finding
-from council.domain.portions import Assignment
+from council.domain.portions import AUDIT_P1S, Assignment
 from council.domain.replies.base import paragraphs
 from council.domain.replies.review import Raised, Report
 from council.domain.review_messages import Pool, Pooled, Portion
+from council.workspace.secrets import mask
 
-AUDIT_P1S = 5
-FINDINGS_BYTES = 500_000
+MOST_FINDINGS = 400
+DETAILED_BYTES = 300_000
 
 
 async def pool_findings(office: Office, given: Pool) -> Pooled:
@@ -35,6 +36,8 @@ async def pool_findings(office: Office, given: Pool) -> Pooled:
     raised = [(seat, each) for seat, report in reports for each in _wanted(report, given, audit=not case.change)]
     code = Code(case.change, case.snapshot.read, case.snapshot.matching)
     findings, unrepeated = await asyncio.to_thread(_pooled, raised, known, code, given, changed)
+    findings, unlisted = findings[:MOST_FINDINGS], sum(finding.is_open for finding in findings[MOST_FINDINGS:])
+    listed = {finding.id for finding in findings}
 
     shelf, evidence = office.store.council(council), {}
     for finding in findings:
@@ -46,9 +49,13 @@ async def pool_findings(office: Office, given: Pool) -> Pooled:
     if not case.change:
         by_path = {path: [key for key in keys if key in read] for path, keys in assignment.pieces.items()}
         await office.store.saved(council).put(READ, json.dumps({path: keys for path, keys in by_path.items() if keys}))
-    coverage = assignment.coverage(read)
     return Pooled(
-        findings=_fitted(findings), evidence=evidence, unrepeated=unrepeated, changed=changed, coverage=coverage
+        findings=_fitted(findings),
+        evidence=evidence,
+        earlier=[each.id for each in known.ledger.findings if case.change and each.is_open and each.id in listed],
+        unrepeated=[id for id in unrepeated if id in listed],
+        changed=changed,
+        coverage=assignment.coverage(read).model_copy(update={"unlisted": unlisted}),
     )
 
 
@@ -72,7 +79,7 @@ def _pooled(
         finding.model_copy(update={"state": "dismissed", "reason": dismissed[finding.id].reason})
         if finding.id in dismissed
         else finding
-        if known.continues
+        if known.continues and finding.state == "unanchored"
         else pooling.carried_over(finding, code, changed=changed)
         for finding in (silent if code.change or known.continues else [])
     ]
@@ -89,16 +96,19 @@ def _evidence(finding: Finding, code: Code) -> str:
         ("Place", finding.place + " (removed lines, by their old numbers)" * finding.removed),
         f"Quote:\n{finding.quote}",
         ("Claim", finding.why),
+        ("Also put as", "; ".join(finding.also)),
     )
-    shown = {"a reviewer's finding": claim} | code.surroundings(finding.path, finding.line or 1)
+    around = code.surroundings(finding.path, finding.line or 1, removed=finding.removed)
+    shown = {"a reviewer's finding": mask(claim)} | around
     return "\n\n".join(["# To be checked", *(fenced(label, text) for label, text in shown.items())])
 
 
 def _fitted(findings: list[Finding]) -> list[Finding]:
     """A Temporal message is bounded. The lowest ranked lose their detail; the transcript has their words."""
-    room = FINDINGS_BYTES
+    room = DETAILED_BYTES
     for finding in findings:
-        room -= len(finding.model_dump_json())
+        room -= len(finding.model_dump_json().encode())
         if room < 0:
             finding.code, finding.fix, finding.why, finding.quote = "", "", finding.why[:100], finding.quote[:100]
+            finding.also = []
     return findings

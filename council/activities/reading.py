@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from council.activities.office import Office
 from council.cards import DISMISSED, PREVIOUS, READ, Case
+from council.domain.anchors import Code
 from council.domain.base import Model
 from council.domain.card import Card
 from council.domain.change import Change
@@ -21,6 +22,7 @@ from council.domain.portions import (
     change_pieces,
     is_within,
     numbered,
+    overview_of,
     owners,
     packed,
     pieces_of,
@@ -55,11 +57,12 @@ async def plan_reading(office: Office, given: PlanReading) -> ReadingPlan:
         assignment, portions = await asyncio.to_thread(_of_tree, case, given.card, owner)
         folders = {seat: Counter(p.rpartition("/")[0] or p for p in owner if owner[p] == seat) for seat in given.areas}
         areas = {seat: [folder for folder, _ in counts.most_common(20)] for seat, counts in folders.items()}
-    stored = []
+    stored, overview = [], overview_of(change, portion_bytes(given.card)) if change else []
     for seat, pieces in portions:
-        ref = await shelf.keep(text := portion_text(pieces))
+        ref = await shelf.keep(text := portion_text(pieces, overview))
         assignment.portions[ref] = [piece.key for piece in pieces]
         stored.append(Portion(ref=ref, tokens=tokens_in(text), seat=seat))
+    code = Code(change, case.snapshot.read, case.snapshot.matching)
     return ReadingPlan(
         ref=await shelf.keep(assignment.model_dump_json()),
         portions=stored,
@@ -67,6 +70,7 @@ async def plan_reading(office: Office, given: PlanReading) -> ReadingPlan:
         digest=change.digest if change else "",
         commit=change.head if change else None,
         is_plan=bool(change and change.plan),
+        is_applied=await asyncio.to_thread(lambda: all(map(code.is_applied, code.files))),
         areas=areas,
         scores=ledger.scores,
     )
@@ -81,11 +85,14 @@ async def known_to(office: Office, council: str, case: Case) -> Known:
         ledgers = Ledgers(office.store, project)
         known.dismissed += await ledgers.dismissed()
         known.ledger = await ledgers.load(case.change_key) if case.change_key else known.ledger
+    # A dismissal holds for as long as it is listed, not for as long as a ledger remembers it.
+    for finding in known.ledger.findings:
+        finding.state = "withdrawn" if finding.state == "dismissed" else finding.state
     # Nothing but its branch ties an unnamed change to the last. With no file in common, it is another change.
     if case.change and not case.request.change and not {f.path for f in case.change.files} & set(known.ledger.paths):
         known.ledger = Ledger() if case.change.files or known.ledger.paths else known.ledger
-    if data := case.snapshot.attachment(PREVIOUS):
-        previous = ledger_of(Record.model_validate_json(data))
+    data = case.snapshot.attachment(PREVIOUS)
+    if data and (previous := ledger_of(Record.model_validate_json(data))).round:
         ids = {finding.id for finding in previous.findings}
         closed = [f.model_copy(update={"state": "withdrawn"}) for f in known.ledger.findings if f.id not in ids]
         known.ledger = previous.model_copy(update={"findings": previous.findings + closed})

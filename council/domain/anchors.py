@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from council.domain.portions import PLAN, numbered
 SHORTEST_QUOTE = 4
 LONGEST_GAP = 60
 """The lines that a quote's `...` may stand for."""
-_PROMPT_PREFIXES = (re.compile(r"^\s*(?:\d+\s+){1,2}[+-]?|^\s*\d+[:|]"), re.compile(r"^[+-]"))
+_LINE_NUMBERS = re.compile(r"^[ \t]*(?:(?:\d+(?:[ \t]+|$)){1,2}|\d+[:|])", re.M)
 _ELLIPSIS = re.compile(r"^\s*(?:\.\.\.|…)\s*$", re.M)
 
 Row = tuple[int, str]
@@ -29,6 +30,32 @@ class Anchor(NamedTuple):
     code: str
 
 
+class Version:
+    """One side of a file. `gone` numbers the lines that the change removes from it."""
+
+    def __init__(self, rows: list[Row], gone: frozenset[int] = frozenset()) -> None:
+        self.rows, self.gone = rows, gone
+        squeezed = [_squeezed(text) for _, text in rows]
+        self._text, self._ends = "".join(squeezed), list(accumulate(map(len, squeezed)))
+
+    def occurrences(self, quote: str) -> Iterator[tuple[int, int]]:
+        """The first and last row of each match. Spacing is ignored."""
+        parts = [part for part in map(_squeezed, _ELLIPSIS.split(quote)) if part]
+        if sum(map(len, parts)) < SHORTEST_QUOTE:
+            return
+        start = self._text.find(parts[0])
+        while start >= 0:
+            end = start
+            for part in parts:
+                if (at := self._text.find(part, end)) < 0:
+                    return
+                end = at + len(part)
+            first, last = bisect_right(self._ends, start), bisect_right(self._ends, end - 1)
+            if self.rows[last][0] - self.rows[first][0] <= quote.count("\n") + LONGEST_GAP * len(parts):
+                yield first, last
+            start = self._text.find(parts[0], max(start + 1, self._ends[first]))
+
+
 @dataclass
 class Code:
     """What quotes are checked against: the change, then the snapshot."""
@@ -39,10 +66,11 @@ class Code:
 
     def __post_init__(self) -> None:
         self.files = {file.path: file for file in self.change.sent} if self.change else {}
+        self._versions = lru_cache(256)(lambda path: list(self._versions_of(path)))
 
     def anchor(self, path: str, line: int | None, quote: str, *, removed: bool | None = None) -> Anchor | None:
         """The occurrence nearest to the claimed line. `removed` looks on one side only."""
-        named = self._paths(path)
+        named = self.paths(path)
         for spelling in _spellings(quote):
             for each in named:
                 if found := self._find(each, line or 0, spelling, removed):
@@ -53,18 +81,24 @@ class Code:
         elsewhere = [found for each in self.files if (found := self._find(each, line or 0, quote, None))]
         return elsewhere[0] if len(elsewhere) == 1 else None
 
-    def surroundings(self, path: str, line: int) -> dict[str, str]:
-        """What a refuter is shown, by label."""
-        shown = {}
-        if text := self.change.plan if self.change and path == PLAN else self.read(path):
-            shown[f"{path}, around the quote"] = _around(numbered(text).split("\n"), line - 1)
-        if file := self.files.get(path):
-            rows = file.numbered().split("\n")
-            at = next((n for n, row in enumerate(rows) if str(line) in row[:12].split()), 0)
-            shown[f"the diff of {path} (old line, new line, mark)"] = _around(rows, at)
+    def is_applied(self, path: str) -> bool:
+        return path not in self.files or self.files[path].is_applied_to((self.read(path) or "").split("\n"))
+
+    def surroundings(self, path: str, line: int, *, removed: bool = False) -> dict[str, str]:
+        """What a refuter or the fixer is shown, by label."""
+        shown, file = {}, self.files.get(path)
+        text = self.change.plan if self.change and self.change.plan and path == PLAN else self.read(path)
+        if text and self.is_applied(path):
+            shown[f"{path}, as it is now"] = _around(numbered(text).split("\n"), line - 1, 40)
+        if file and file.hunks and not (shown and file.kind == "added"):
+            rows, column = file.numbered().split("\n"), slice(0, 5) if removed else slice(6, 11)
+            distances = {n: abs(int(row[column]) - line) for n, row in enumerate(rows) if row[column].strip().isdigit()}
+            at = min(distances, key=distances.__getitem__, default=0)
+            shown[f"the diff of {path} (old line, new line, mark)"] = _around(rows, at, 20 if shown else 60)
         return shown
 
-    def _paths(self, path: str) -> list[str]:
+    def paths(self, path: str) -> list[str]:
+        """The files that a model may mean by this name."""
         if self.change and self.change.plan:
             return [PLAN, *self.matching(path)]
         path = re.sub(r":\d+(-\d+)?$", "", path.strip("`'\" ")).removeprefix("./")
@@ -76,10 +110,11 @@ class Code:
         return []
 
     def _find(self, path: str, line: int, quote: str, removed: bool | None) -> Anchor | None:
-        for rows, gone in self._versions(path):
+        for version in self._versions(path):
+            rows, gone = version.rows, version.gone
             found = [
                 (abs(rows[first][0] - line), first, last, is_gone)
-                for first, last in _occurrences(rows, quote)
+                for first, last in version.occurrences(quote)
                 if (is_gone := any(number in gone for number, _ in rows[first : last + 1])) or not gone
                 if removed in (None, is_gone)
             ]
@@ -92,25 +127,24 @@ class Code:
                 return Anchor(path, rows[first][0], rows[last][0], is_gone, real if len(real) < 800 else quote, code)
         return None
 
-    def _versions(self, path: str) -> Iterator[tuple[list[Row], set[int]]]:
-        """The new side of the diff, the whole file, then the old side with the numbers of its removed lines."""
+    def _versions_of(self, path: str) -> Iterator[Version]:
+        """The file after the change, then the old side of its diff."""
         if self.change and path == PLAN and self.change.plan:
-            yield list(enumerate(self.change.plan.split("\n"), 1)), set()
+            yield Version(list(enumerate(self.change.plan.split("\n"), 1)))
         lines = list(self.files[path].lines()) if path in self.files else []
-        new = [(line.new, line.text) for line in lines if line.new is not None]
-        whole = (self.read(path) or "").split("\n")
-        gone = {line.old for line in lines if line.side == "removed" and line.old is not None}
-        # A diff from a file may not be applied to the tree, whose lines would then be the old ones.
-        applied = all(whole[number - 1 : number] == [text] for number, text in new)
-        yield (list(enumerate(whole, 1)) if applied else new), set()
+        whole, applied = list(enumerate((self.read(path) or "").split("\n"), 1)), self.is_applied(path)
+        gone = frozenset(line.old for line in lines if line.side == "removed" and line.old is not None)
+        if applied:
+            yield Version(whole)
+        yield Version([(line.new, line.text) for line in lines if line.new is not None])
         if gone:
-            yield [(line.old, line.text) for line in lines if line.old is not None], gone
-        if not applied:
-            yield [row for row in enumerate(whole, 1) if row[0] not in gone], set()
+            yield Version([(line.old, line.text) for line in lines if line.old is not None], gone)
+        if not applied:  # the tree then has the old lines
+            yield Version([row for row in whole if row[0] not in gone])
 
 
-def _around(rows: Sequence[str], at: int) -> str:
-    return "\n".join(row[:300] for row in rows[max(0, at - 50) : at + 50])
+def _around(rows: Sequence[str], at: int, reach: int) -> str:
+    return "\n".join(row[:300] for row in rows[max(0, at - reach) : at + reach])
 
 
 def _squeezed(text: str) -> str:
@@ -120,26 +154,11 @@ def _squeezed(text: str) -> str:
 def _spellings(quote: str) -> list[str]:
     """As given, then without what a model may have copied from the prompt."""
     bare = re.sub(r"^```\w*\n|\n```$|^`(?=[^`])|(?<=[^`])`$", "", quote.strip())
-    stripped = ["\n".join(prefix.sub("", line) for line in bare.split("\n")) for prefix in _PROMPT_PREFIXES]
-    new_side = "\n".join(line.removeprefix("+") for line in bare.split("\n") if not line.startswith("-"))
-    return list(dict.fromkeys([quote, bare, *stripped, new_side, bare.removesuffix("...").removesuffix("…")]))
-
-
-def _occurrences(rows: list[Row], quote: str) -> Iterator[tuple[int, int]]:
-    """The first and last row of each match. Spacing is ignored."""
-    parts = [part for part in map(_squeezed, _ELLIPSIS.split(quote)) if part]
-    if sum(map(len, parts)) < SHORTEST_QUOTE:
-        return
-    squeezed = [_squeezed(text) for _, text in rows]
-    text, ends = "".join(squeezed), list(accumulate(map(len, squeezed)))
-    start = text.find(parts[0])
-    while start >= 0:
-        end = start
-        for part in parts:
-            if (at := text.find(part, end)) < 0:
-                return
-            end = at + len(part)
-        first, last = bisect_right(ends, start), bisect_right(ends, end - 1)
-        if rows[last][0] - rows[first][0] <= quote.count("\n") + LONGEST_GAP * len(parts):
-            yield first, last
-        start = text.find(parts[0], max(start + 1, ends[first]))
+    spellings = [quote, bare]
+    for rows in (bare.split("\n"), _LINE_NUMBERS.sub("", bare).split("\n")):
+        spellings += [
+            "\n".join(rows),
+            "\n".join(row[1:] if row.startswith(("+", "-")) else row for row in rows),
+            "\n".join(row.removeprefix("+") for row in rows if not row.startswith("-")),
+        ]
+    return list(dict.fromkeys([*spellings, bare.removesuffix("...").removesuffix("…")]))

@@ -12,6 +12,7 @@ Side = Literal["context", "added", "removed"]
 
 HUNK_HEADER = re.compile(r"(@@+) ((?:-\d{1,9}(?:,\d{1,9})? )+\+\d{1,9}(?:,\d{1,9})?) \1")
 """A merge's combined diff has one more `@`, one more range and one more column of marks for each extra parent."""
+MASKED = "[masked secret]"
 MARKS: dict[Side, str] = {"context": " ", "added": "+", "removed": "-"}
 
 
@@ -65,6 +66,14 @@ class ChangedFile(FileState):
 
     def numbered(self) -> str:
         return "\n".join(hunk.numbered() for hunk in self.each_hunk())
+
+    def is_applied_to(self, rows: list[str]) -> bool:
+        """A diff from a file need not be in the tree. A hunk may be masked where the whole file is not."""
+        return all(
+            line.new <= len(rows) and (rows[line.new - 1] == line.text or MASKED in line.text + rows[line.new - 1])
+            for line in self.lines()
+            if line.new
+        )
 
 
 def _numbered(ranges: list[tuple[int, int]], rows: list[str]) -> Iterator[Line]:

@@ -31,6 +31,8 @@ class Finding(Model):
     finders: list[str] = []
     merged: int = 1
     """How many reports were merged into it."""
+    also: list[str] = []
+    """The titles of the other reports, so that a wrong merge hides nothing."""
     state: FindingState = "unverified"
     checked_by: str | None = None
     reason: str = ""

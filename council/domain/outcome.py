@@ -21,6 +21,8 @@ def outcome_of(
     doubts += [f"{seat.role} dropped out" for seat in seats if seat.state == "missing"]
     if unread := coverage.files - coverage.read:
         doubts.append(f"{unread:,} of {coverage.files:,} files were not read in full")
+    if coverage.unlisted:
+        doubts.append(f"{coverage.unlisted:,} further findings went unchecked, and are in the transcript alone")
     if coverage.withheld and not coverage.files:
         doubts.append("every changed file was withheld")
     confirmed = serious("confirmed")

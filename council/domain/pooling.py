@@ -1,21 +1,30 @@
 """Findings are pooled, not voted on: anchored, merged, matched with what is known, and ranked."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
+from math import inf
 
-from council.domain.anchors import Code
+from council.domain.anchors import Anchor, Code
 from council.domain.base import Model, digest
-from council.domain.duplicates import THRESHOLD, link, similarities
+from council.domain.duplicates import link, similarities
 from council.domain.findings import Finding, Score
 from council.domain.record import cut
 from council.domain.replies.review import Raised
 
 STATE_ORDER = ("confirmed", "unverified", "unanchored", "fixed", "withdrawn", "dismissed", "refuted")
-NEAR_LINES = 5
-# Place adds to the likeness of two texts, or takes from it. It never suffices alone: one line can hold two faults.
-SAME_LINES, NEARBY, FAR_APART, OTHER_FILE = 0.10, 0.04, -0.15, -0.45
-SAME_FINDER = -0.30
-"""A seat that reports two things means two."""
+
+# Place can only rule a match out: one line can hold two faults. These are the least likeness of two texts.
+SAME_FAULT = 0.27
+REPEATED = 0.8
+"""A seat that reports two things means two, unless it says the same again."""
+REWORDED = 0.12
+"""For a known finding of the same concern, on the same lines."""
+FURTHER_BY_LINE = 0.02
+NEAR_LINES = 15
+"""Further apart, the same words mean the same mistake made twice."""
+MOST_OTHER_TITLES = 4
 
 
 class Ledger(Model):
@@ -32,7 +41,7 @@ def anchored(raised: Raised, finder: str, code: Code, round: int) -> Finding:
     finding = Finding(
         **raised.model_dump(include={"priority", "type", "concern", "size"}),
         title=raised.title if len(raised.title) <= 70 else f"{raised.title[:69]}…",
-        path=raised.path[:500],
+        path=next(iter(code.paths(raised.path)), raised.path)[:500],
         line=raised.line if raised.line > 0 else None,
         quote=cut(raised.quote, 800),
         why=cut(raised.why, 1200),
@@ -48,25 +57,37 @@ def anchored(raised: Raised, finder: str, code: Code, round: int) -> Finding:
 
 def merged(findings: Sequence[Finding]) -> list[Finding]:
     """Duplicates become one, with every finder's name and the gravest priority."""
-    alike = similarities([_words(finding) for finding in findings])
-    for row, one in zip(alike, findings, strict=True):
-        for column, other in enumerate(findings):
-            row[column] += _by_place(one, other) + SAME_FINDER * (one.finders == other.finders)
     result = []
-    for indexes in link(alike):
-        group = [findings[index] for index in indexes]
-        best = min(group, key=lambda f: (f.state == "unanchored", f.priority, f.line or 0, f.quote))
-        result.append(
-            best.model_copy(
-                update={
-                    "priority": min(f.priority for f in group),
-                    "concern": next((f.concern for f in (best, *group) if f.concern != "other"), "other"),
-                    "finders": list(dict.fromkeys(finder for f in group for finder in f.finders)),
-                    "merged": len(group),
-                }
-            )
-        )
+    for same_file in _by_path(findings).values():
+        margins = [
+            [alike - _needed(one, other) for alike, other in zip(row, same_file, strict=True)]
+            for row, one in zip(_likeness(same_file), same_file, strict=True)
+        ]
+        result += [_as_one([same_file[index] for index in indexes]) for indexes in link(margins, 0.0)]
     return result
+
+
+def _needed(one: Finding, other: Finding) -> float:
+    if one.finders == other.finders:
+        return inf if _gap(one, other) else REPEATED
+    return SAME_FAULT + _for_distance(one, other)
+
+
+def _as_one(group: list[Finding]) -> Finding:
+    best = min(group, key=lambda f: (f.state == "unanchored", f.priority, f.line or 0, f.quote))
+    return best.model_copy(
+        update={
+            "priority": min(f.priority for f in group),
+            "concern": next((f.concern for f in (best, *group) if f.concern != "other"), "other"),
+            "finders": list(dict.fromkeys(finder for f in group for finder in f.finders)),
+            "merged": len(group),
+            "also": _other_titles(best, [f.title for f in group]),
+        }
+    )
+
+
+def _other_titles(finding: Finding, titles: list[str]) -> list[str]:
+    return [title for title in dict.fromkeys(titles) if title != finding.title][:MOST_OTHER_TITLES]
 
 
 def moved(known: Finding, code: Code) -> Finding | None:
@@ -77,21 +98,24 @@ def moved(known: Finding, code: Code) -> Finding | None:
 
 def identified(fresh: list[Finding], known: Sequence[Finding], code: Code) -> list[Finding]:
     """Gives each finding the id of the known one that it repeats, however it is worded, or else a new id."""
-    today = [moved(each, code) or each.model_copy(update={"line": None}) for each in known]
-    alike = similarities([_words(finding) for finding in (*fresh, *known)])
-    scores = [
-        (alike[new][len(fresh) + old] + _by_place(fresh[new], today[old]), new, old)
-        for new in range(len(fresh))
-        for old in range(len(known))
-    ]
     taken: set[str] = set()
-    for score, new, old in sorted(scores, reverse=True):
-        finding, earlier = fresh[new], known[old]
-        if score >= THRESHOLD and not finding.id and earlier.id not in taken:
-            taken.add(earlier.id)
-            finding.id, finding.round = earlier.id, min(earlier.round, finding.round)
-            if earlier.state == "dismissed":
-                finding.state, finding.reason = "dismissed", earlier.reason
+    by_path, known_by_path = _by_path(fresh), defaultdict(list)
+    for each in known:
+        if not by_path.keys().isdisjoint([each.path, *code.paths(each.path)]):
+            today = moved(each, code) or each.model_copy(update={"line": None})
+            known_by_path[today.path].append(today)
+    for path, new in by_path.items():
+        old = known_by_path[path]
+        alike = _likeness([*new, *old]) if old else []
+        margins = [
+            (alike[n][len(new) + o] - _needed_to_repeat(new[n], old[o]), -_gap(new[n], old[o]), n, o)
+            for n in range(len(new))
+            for o in range(len(old))
+        ]
+        for margin, _, n, o in sorted(margins, reverse=True):
+            if margin >= 0 and not new[n].id and old[o].id not in taken:
+                taken.add(old[o].id)
+                _repeat(new[n], old[o])
     taken |= {each.id for each in known}
     for finding in (finding for finding in fresh if not finding.id):
         # From the place alone, so that a machine with no memory gives a reworded or moved finding the same id.
@@ -103,14 +127,42 @@ def identified(fresh: list[Finding], known: Sequence[Finding], code: Code) -> li
     return fresh
 
 
+def _needed_to_repeat(fresh: Finding, known: Finding) -> float:
+    """A dismissal is slow to cover something graver than what the user saw."""
+    same_lines = known.line and fresh.state != "unanchored" and not _gap(fresh, known)
+    graver = known.state == "dismissed" and fresh.priority < known.priority
+    if same_lines and fresh.concern == known.concern and not graver:
+        return REWORDED
+    if known.line is None and known.state == "dismissed":  # the code that the user judged is gone
+        return REPEATED
+    return SAME_FAULT + (0.0 if fresh.quote.split() == known.quote.split() else _for_distance(fresh, known))
+
+
+def _repeat(fresh: Finding, known: Finding) -> None:
+    """A weaker report of an open finding takes nothing from it."""
+    fresh.id, fresh.round = known.id, min(known.round, fresh.round)
+    if known.state == "dismissed":
+        fresh.state, fresh.reason = "dismissed", known.reason
+    elif known.state in ("confirmed", "unverified") and known.line:
+        fresh.priority, fresh.also = (
+            min(fresh.priority, known.priority),
+            _other_titles(fresh, [known.title, *fresh.also]),
+        )
+        if fresh.state == "unanchored":
+            fresh.state = "unverified"
+            for name in Anchor._fields:
+                setattr(fresh, name, getattr(known, name))
+
+
 def carried_over(earlier: Finding, code: Code, *, changed: bool) -> Finding:
     """An open finding that nobody raised again. Silence does not close it: its quote or a refuter must."""
     unseen = code.change and any(f.path == earlier.path and f.state != "sent" for f in code.change.files)
     if earlier.state == "unanchored":
         return earlier.model_copy(update={"state": "withdrawn", "reason": "It was not raised again."})
     if today := earlier if unseen else moved(earlier, code):
-        return today.model_copy(update={"state": "unverified"} if changed and not unseen else {})
-    return earlier.model_copy(update={"state": "fixed", "reason": "The quoted code is gone."})
+        in_doubt = {"state": "unverified", "checked_by": None, "reason": ""}
+        return today.model_copy(update=in_doubt if changed and not unseen else {})
+    return earlier.model_copy(update={"state": "fixed", "checked_by": None, "reason": "The quoted code is gone."})
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -120,14 +172,36 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=key)
 
 
-def _words(finding: Finding) -> str:
-    return f"{finding.title}. {finding.why}"
+def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    by_path = defaultdict(list)
+    for finding in findings:
+        by_path[finding.path].append(finding)
+    return by_path
 
 
-def _by_place(one: Finding, other: Finding) -> float:
-    if one.path != other.path:
-        return OTHER_FILE
+def _likeness(findings: Sequence[Finding]) -> list[list[float]]:
+    """Words of the quoted code say where a fault is more than what it is, so they count half."""
+
+    def without_code(text: str, finding: Finding) -> str:
+        quoted = set(re.findall(r"\w+", f"{finding.path} {finding.code or finding.quote}".lower(), re.A))
+        return re.sub(r"\w+", lambda word: "" if word[0].lower() in quoted else word[0], text, flags=re.A)
+
+    texts = [f"{finding.title}. {finding.why}" for finding in findings]
+    # A text that is all code has nothing else to be judged by.
+    bare = [
+        own if re.search(r"\w", own) else text
+        for text, own in zip(texts, map(without_code, texts, findings), strict=True)
+    ]
+    pairs = zip(similarities(texts), similarities(bare), strict=True)
+    return [[(a + b) / 2 for a, b in zip(*rows, strict=True)] for rows in pairs]
+
+
+def _gap(one: Finding, other: Finding) -> int:
+    """How many lines apart. 0 where they overlap, or where one has no sure place."""
     if one.line is None or other.line is None or "unanchored" in (one.state, other.state):
-        return 0.0
-    gap = max(one.line, other.line) - min(one.end_line or one.line, other.end_line or other.line)
-    return SAME_LINES if gap <= 0 else NEARBY if gap <= NEAR_LINES else FAR_APART
+        return 0
+    return max(0, max(one.line, other.line) - min(one.end_line or one.line, other.end_line or other.line))
+
+
+def _for_distance(one: Finding, other: Finding) -> float:
+    return FURTHER_BY_LINE * gap if (gap := _gap(one, other)) <= NEAR_LINES else inf

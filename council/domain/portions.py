@@ -9,9 +9,12 @@ from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.cost import BYTES_PER_TOKEN
 from council.domain.fences import fenced
+from council.domain.record import cut
 from council.domain.review_minutes import Coverage
 
 MOST_PORTION_TOKENS = {"review": 50_000, "audit": 30_000}
+AUDIT_P1S = 5
+"""The most that are taken from one report."""
 PIECE_BYTES = 24_000
 LISTED_PATHS = 1000
 NO_PATCH = "GitHub gave no patch"
@@ -118,8 +121,20 @@ def packed(pieces: Iterable[Piece], limit: int) -> list[list[Piece]]:
     return portions
 
 
-def portion_text(pieces: Sequence[Piece]) -> str:
-    return "\n\n".join(["# To be read", *(fenced(piece.label, piece.text) for piece in pieces)])
+def overview_of(change: Change, limit: int) -> list[str]:
+    """What a reader cannot tell from its own part: the commits, and the files that it does not see."""
+    in_parts = sum(len(file.hunks) for file in change.files) > limit / 2
+    files = sorted((f for f in change.files if in_parts or f.state != "sent"), key=lambda f: f.state == "sent")
+    rows = [f"{f.path} ({f.kind}{'' if f.state == 'sent' else f'; {f.state}: {f.reason}'})" for f in files]
+    lists = {
+        "the change's commits, oldest first": change.subjects,
+        "the files of the whole change" if in_parts else "changed too, and not shown": rows,
+    }
+    return [fenced(label, cut("\n".join(lines), limit // 40)) for label, lines in lists.items() if lines]
+
+
+def portion_text(pieces: Sequence[Piece], overview: Sequence[str] = ()) -> str:
+    return "\n\n".join(["# To be read", *overview, *(fenced(piece.label, piece.text) for piece in pieces)])
 
 
 def is_within(path: str, folder: str) -> bool:

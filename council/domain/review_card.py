@@ -1,11 +1,13 @@
 """What a review's or an audit's card says beyond the others: what will be read, by whom, and at what cost."""
 
+from collections.abc import Sequence
 from math import ceil
 
 from council.domain import budget
 from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.cost import BYTES_PER_TOKEN, Cost, dollars
+from council.domain.fixing import GRAVE_ROUNDS, ROUNDS
 from council.domain.models import ModelInfo
 from council.domain.portions import change_pieces, packed, portion_bytes
 from council.domain.request import Request
@@ -39,7 +41,7 @@ def portion_cost(card: Card, model: ModelInfo, size: float) -> Cost:
     return budget.call_cost(model, card.brief_tokens, own)
 
 
-def settle_review(card: Card, change: Change, request: Request) -> None:
+def settle_review(card: Card, change: Change, request: Request, checks: Sequence[str] = ()) -> None:
     limit = portion_bytes(card)
     sizes = [sum(piece.size for piece in portion) for portion in packed(change_pieces(change, limit), limit)]
     calls = [portion_cost(card, card.models[seat.model], size) for size in sizes for seat in card.seats]
@@ -57,6 +59,19 @@ def settle_review(card: Card, change: Change, request: Request) -> None:
         if change.plan
         else f"The diff's files: {counts}{parts}.",
         f"Council ({providers_label(card, named=members_are_named(request))}).",
+        *(_fix_notices(card, change, checks) if request.fix else ()),
+    ]
+
+
+def _fix_notices(card: Card, change: Change, checks: Sequence[str]) -> list[str]:
+    if change.plan:
+        return ["A plan is not fixed, so --fix does nothing."]
+    named = ", ".join(f"`{check}`" for check in checks)
+    return [
+        f"A fixer ({card.chair}) writes a patch for what is confirmed, and your files stay as they are. It takes up "
+        f"to {ROUNDS} rounds, or {GRAVE_ROUNDS} while security or data is at stake, each at about the estimate.",
+        "Your checks will run model-written code on this machine with no sandbox, in a copy of the checkout"
+        + (f": {named}." if named else ". None is named; --check names one."),
     ]
 
 

@@ -5,7 +5,7 @@ from council.domain.card import Card
 from council.domain.findings import Finding, Score
 from council.domain.messages import Place, Step
 from council.domain.request import Priority
-from council.domain.review_minutes import Coverage
+from council.domain.review_minutes import Check, Coverage
 
 
 class PlanReading(Model):
@@ -31,6 +31,8 @@ class ReadingPlan(Model):
     digest: str
     commit: str | None = None
     is_plan: bool = False
+    is_applied: bool = True
+    """The tree that seats can read holds the change."""
     areas: dict[str, list[str]] = {}
     """audit: the folders in which each seat owns files."""
     scores: list[Score] = []
@@ -58,6 +60,8 @@ class Pooled(Model):
     findings: list[Finding]
     evidence: dict[str, Portion]
     """For each finding that can be checked, what its refuter is shown."""
+    earlier: list[str]
+    """The ids of the findings that the last round left open."""
     unrepeated: list[str]
     """The ids of earlier findings whose quotes still stand, and that nobody raised again."""
     changed: bool
@@ -65,5 +69,46 @@ class Pooled(Model):
     coverage: Coverage
 
 
+class BriefFixer(Model):
+    place: Place
+    findings: list[Finding]
+    failed: list[Check]
+    refused: list[str]
+
+
+class ApplyEdits(Model):
+    place: Place
+    answer: str
+    findings: list[Finding]
+    """Those that an edit may serve."""
+    edited: list[str]
+    """The files that earlier edits changed."""
+
+
+class Applied(Model):
+    snapshot: str
+    """With the edits. It is the same as before when none was accepted."""
+    edited: list[str]
+    findings: list[str] = []
+    refused: list[str] = []
+    patch: str = ""
+    """From the first snapshot to this one. Bounded."""
+    whole_patch: str = ""
+    """Its name in the store."""
+
+
+class RunChecks(Model):
+    place: Place
+    patch: str
+    """Its name in the store. Empty before any edit."""
+
+
+class Checked(Model):
+    checks: list[Check]
+
+
 PLAN_READING = Step("plan_reading", PlanReading, ReadingPlan)
 POOL = Step("pool_findings", Pool, Pooled)
+BRIEF_FIXER = Step("brief_fixer", BriefFixer, Portion)
+APPLY_EDITS = Step("apply_edits", ApplyEdits, Applied)
+RUN_CHECKS = Step("run_checks", RunChecks, Checked)

@@ -14,6 +14,8 @@ class Coverage(Model):
     unread_paths: list[str] = []
     skipped: int = 0
     withheld: int = 0
+    unlisted: int = 0
+    """Findings for which the record had no room. The transcript has them."""
 
 
 class SeatReport(Model):
@@ -34,6 +36,8 @@ class Check(Model):
 class Fix(Model):
     patch: str = ""
     """Bounded. The whole patch is saved beside the log as `fix.patch`."""
+    findings: list[str] = []
+    """The ids of those that it has edits for."""
     checks: list[Check] = []
     refused: list[str] = []
     agreed: bool = False

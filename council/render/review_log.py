@@ -17,6 +17,7 @@ def sections(record: Record, minutes: ReviewMinutes, words: Words) -> list[str]:
     apart = [finding for finding in record.findings if finding.state in ("refuted", "unanchored")]
     facts = [
         f"**{record.outcome}**" if record.outcome else "",
+        words("with_patch") if minutes.fix and minutes.fix.patch else "",
         f"Council ({minutes.label})" if minutes.label else "",
         words("round", number=minutes.round) if record.format == "review" and minutes.digest else "",
         span(minutes.commit[:12]) if minutes.commit else "",
@@ -67,6 +68,7 @@ def _finding(finding: Finding, record: Record, minutes: ReviewMinutes, words: Wo
         line(" · ".join(filter(None, facts))),
         code(finding.code or finding.quote),
         line(finding.why),
+        line(words("also", titles="; ".join(finding.also))) if finding.also else "",
         line(f"**{words('fix')}** ({finding.size}): {finding.fix}") if finding.fix else "",
     )
 
@@ -86,8 +88,10 @@ def _shared_files(findings: list[Finding]) -> list[str]:
 def _fix(fix: Fix, words: Words) -> list[str]:
     return [
         words("patch_in") if fix.patch else "",
-        line(fix.stopped),
-        bullets(f"{span(check.command)}: {'ok' if check.passed else 'FAILED'}" for check in fix.checks),
+        words("agreed") if fix.agreed else line(fix.stopped),
+        bullets(f"{span(check.command)}: {words('green' if check.passed else 'red')}" for check in fix.checks),
+        words("no_checks") if fix.patch and not fix.checks else "",
+        *(code(check.output[-1500:]) for check in fix.checks if not check.passed),
         f"{words('refused_edits')}:\n\n{bullets(fix.refused)}" if fix.refused else "",
     ]
 

@@ -1,7 +1,8 @@
 """One round of the findings pipeline, for reviews and audits: read, pool, refute, and compute the outcome."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 
 from council.domain.base import Json
 from council.domain.card import Seat
@@ -10,6 +11,8 @@ from council.domain.findings import Finding, Score
 from council.domain.minutes import ReviewMinutes
 from council.domain.outcome import outcome_of
 from council.domain.pooling import ranked
+from council.domain.portions import AUDIT_P1S
+from council.domain.record import cut
 from council.domain.replies.review import Refutation, Report, ReviewSummary
 from council.domain.review_card import CALLS_IN_A_BATCH, members_are_named, providers_label
 from council.domain.review_messages import POOL, Pool, Pooled, ReadingPlan, Reported
@@ -26,8 +29,8 @@ async def examine(meeting: Meeting, minutes: ReviewMinutes, plan: ReadingPlan, *
     earlier, earlier_scores = (record.findings, record.scores) if again else (None, plan.scores)
     minutes.round, minutes.digest, minutes.commit = minutes.round + 1 if again else plan.round, plan.digest, plan.commit
     minutes.threshold = meeting.request.fail_on or meeting.request.only or "P1"
-    meeting.minute(minutes)
-    reports = await _in_batches(meeting, _readings(meeting, plan, minutes.round), CALLS_IN_A_BATCH)
+    _minute(meeting, minutes)
+    reports = await _read(meeting, plan, minutes.round)
     pool = Pool(
         place=meeting.place,
         plan=plan.ref,
@@ -37,18 +40,21 @@ async def examine(meeting: Meeting, minutes: ReviewMinutes, plan: ReadingPlan, *
         earlier=earlier,
     )
     pooled = await meeting.clerk.quickly(POOL, pool)
-    scores = earlier_scores + _scores(meeting, reports, minutes.round)
+    scores = earlier_scores + _scores(meeting, reports, plan, minutes.round)
     minutes.coverage, minutes.reports = pooled.coverage, _seat_reports(meeting, reports, plan)
     meeting.clerk.emit(Found(findings=pooled.findings, scores=scores, outcome=None))
     meeting.minute(minutes)
 
-    await _refute(meeting, minutes, pooled)
+    await _refute(meeting, minutes, plan, pooled)
     findings = ranked(pooled.findings)
     outcome, minutes.reasons = outcome_of(findings, minutes.threshold, minutes.coverage, meeting.card.seats)
-    if minutes.format == "review":
-        minutes.label = providers_label(meeting.card, named=members_are_named(meeting.request))
     meeting.clerk.emit(Found(findings=findings, scores=scores, outcome=outcome))
-    meeting.minute(minutes)
+    _minute(meeting, minutes)
+
+
+def is_wrapped_up(meeting: Meeting) -> bool:
+    """Whoever said `wrap up` is not asked again: nothing but the log follows."""
+    return bool(meeting.attendance.gaps)
 
 
 async def sum_up(meeting: Meeting, minutes: ReviewMinutes) -> None:
@@ -64,6 +70,7 @@ async def sum_up(meeting: Meeting, minutes: ReviewMinutes) -> None:
         "more": max(0, len(record.findings) - 40),
         "scores": [score.model_dump() for score in record.scores if score.round == minutes.round],
         "reports": [report.model_dump() for report in minutes.reports],
+        "fix": minutes.fix and minutes.fix.model_dump(include={"findings", "agreed", "stopped"}),
     }
     await meeting.conclude(
         ReviewSummary,
@@ -75,19 +82,42 @@ async def sum_up(meeting: Meeting, minutes: ReviewMinutes) -> None:
     )
 
 
-async def _in_batches(meeting: Meeting, asks: Sequence[Ask[R]], size: int) -> list[Said[R]]:
-    replies: list[Said[R]] = []
+def _minute(meeting: Meeting, minutes: ReviewMinutes) -> None:
+    if minutes.format == "review":
+        minutes.label = providers_label(meeting.card, named=members_are_named(meeting.request))
+    meeting.minute(minutes)
+
+
+async def _in_batches(
+    meeting: Meeting, next_batch: Callable[[], Sequence[Ask[R]]], hear: Callable[[Said[R]], None]
+) -> None:
+    """Each batch is chosen when its turn comes, since a seat may have dropped out of the one before."""
     with meeting.until_the_cap():
-        for number, at in enumerate(range(0, len(asks), size), 1):
-            batch = [ask for ask in asks[at : at + size] if ask.role in meeting.roles]
+        for number in count(1):
+            if is_wrapped_up(meeting) or not (batch := next_batch()):
+                return
             for ask in batch:
                 ask.batch = number
-            replies += await meeting.wave(batch)
-    return replies
+            for said in await meeting.wave(batch):
+                hear(said)
+
+
+async def _read(meeting: Meeting, plan: ReadingPlan, round: int) -> list[Said[Report]]:
+    waiting, reports = _readings(meeting, plan, round), list[Said[Report]]()
+
+    def next_batch() -> list[Ask[Report]]:
+        present = [ask for ask in waiting if ask.role in meeting.roles]
+        waiting[:] = present[CALLS_IN_A_BATCH:]
+        return present[:CALLS_IN_A_BATCH]
+
+    await _in_batches(meeting, next_batch, reports.append)
+    return reports
 
 
 def _readings(meeting: Meeting, plan: ReadingPlan, round: int) -> list[Ask[Report]]:
     request, total = meeting.request, len(plan.portions)
+    only = request.only if request.format == "audit" else None
+    facts: Json = {"only": only, "plan": plan.is_plan, "applied": plan.is_applied}
     return [
         Ask(
             seat,
@@ -97,7 +127,7 @@ def _readings(meeting: Meeting, plan: ReadingPlan, round: int) -> list[Ask[Repor
             topic=f"part {number}" if total > 1 else "",
             material=portion.ref,
             material_tokens=portion.tokens,
-            given={"part": number, "parts": total, "only": request.only, "plan": plan.is_plan},
+            given={"part": number, "parts": total} | facts,
             choices={request.format: ["yes"]},
             tools=True,
             effort="high" if request.format == "review" else "medium",
@@ -108,7 +138,7 @@ def _readings(meeting: Meeting, plan: ReadingPlan, round: int) -> list[Ask[Repor
     ]
 
 
-async def _refute(meeting: Meeting, minutes: ReviewMinutes, pooled: Pooled) -> None:
+async def _refute(meeting: Meeting, minutes: ReviewMinutes, plan: ReadingPlan, pooled: Pooled) -> None:
     """Every P0 and P1, P2s when they can fail the review, and earlier findings that may have been fixed."""
     lowest, load = max("P1", minutes.threshold), Counter[str]()
     doubted = {
@@ -116,8 +146,10 @@ async def _refute(meeting: Meeting, minutes: ReviewMinutes, pooled: Pooled) -> N
         for finding in pooled.findings
         if finding.id in pooled.evidence and (finding.priority <= lowest or finding.id in pooled.unrepeated)
     }
-    asks = [
-        Ask(
+
+    def ask(finding: Finding) -> Ask[Refutation]:
+        unrepeated = finding.id in pooled.unrepeated
+        return Ask(
             _refuter(meeting, finding, load),
             "refutation",
             Refutation,
@@ -126,17 +158,19 @@ async def _refute(meeting: Meeting, minutes: ReviewMinutes, pooled: Pooled) -> N
             prompt="review/refutation",
             material=pooled.evidence[finding.id].ref,
             material_tokens=pooled.evidence[finding.id].tokens,
-            given={"format": minutes.format, "earlier": finding.id in pooled.unrepeated},
-            choices={"earlier": ["yes"] * (finding.id in pooled.unrepeated and pooled.changed)},
+            given={"format": minutes.format, "earlier": unrepeated, "plan": plan.is_plan, "applied": plan.is_applied},
+            choices={"earlier": ["yes"] * (unrepeated and pooled.changed)},
             tools=True,
         )
-        for finding in doubted.values()
-    ]
-    for said in await _in_batches(meeting, asks, REFUTATIONS_IN_A_BATCH):
-        finding, reply = doubted[said.ask.topic], said.reply
-        finding.state, finding.checked_by, finding.reason = reply.verdict, said.role, reply.why[:600]
-        if reply.verdict == "refuted" and finding.id in pooled.unrepeated:
+
+    def hear(said: Said[Refutation]) -> None:
+        finding, reply = doubted.pop(said.ask.topic), said.reply
+        finding.state, finding.checked_by, finding.reason = reply.verdict, said.role, cut(reply.why, 500)
+        if reply.verdict == "refuted" and finding.id in pooled.earlier:
             finding.state = "fixed" if reply.fixed else "withdrawn"
+
+    # A finding whose refuter drops out stays in doubt, and goes to another seat.
+    await _in_batches(meeting, lambda: [*map(ask, list(doubted.values())[:REFUTATIONS_IN_A_BATCH])], hear)
 
 
 def _refuter(meeting: Meeting, finding: Finding, load: Counter[str]) -> Seat:
@@ -148,11 +182,14 @@ def _refuter(meeting: Meeting, finding: Finding, load: Counter[str]) -> Seat:
     return seat
 
 
-def _scores(meeting: Meeting, reports: list[Said[Report]], round: int) -> list[Score]:
-    """A change is as good as its worst part."""
+def _scores(meeting: Meeting, reports: list[Said[Report]], plan: ReadingPlan, round: int) -> list[Score]:
+    """A change is as good as its worst part, so a member that missed a part has no score."""
 
     def lowest(role: str) -> float | None:
-        return min((s.reply.score for s in reports if s.role == role and s.reply.score is not None), default=None)
+        own = [said.reply.score for said in reports if said.role == role]
+        return (
+            min((score for score in own if score is not None), default=None) if len(own) == len(plan.portions) else None
+        )
 
     members = meeting.card.seats if meeting.card.format == "review" else []
     return [Score(seat=seat.role, round=round, score=lowest(seat.role)) for seat in members]
@@ -162,11 +199,13 @@ def _seat_reports(meeting: Meeting, reports: list[Said[Report]], plan: ReadingPl
     def report(role: str) -> SeatReport:
         own = [said.reply for said in reports if said.role == role]
         raised = sum(len(reply.findings) for reply in own)
+        p1s = [sum(each.priority == "P1" for each in reply.findings) for reply in own]
+        surplus = sum(max(0, number - AUDIT_P1S) for number in p1s) if meeting.card.format == "audit" else 0
         return SeatReport(
             seat=role,
             area=plan.areas.get(role, []),
-            raised=raised,
-            more=sum(max(0, reply.more) for reply in own),
+            raised=raised - surplus,
+            more=surplus + sum(max(0, reply.more) for reply in own),
             clean_reason=own[0].summary[:400] if own and not raised else "",
         )
 

@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import BeforeValidator, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticUseDefault
 
 from council.domain.findings import Concern, FindingType
-from council.domain.replies.base import Conclusion, Part, Reply, Text, ask, paragraphs
+from council.domain.replies.base import Choices, Conclusion, Part, Reply, Text, ask, paragraphs
 from council.domain.request import Priority
 
 
@@ -30,9 +30,9 @@ Forgiven = WrapValidator(_or_default)
 
 class Raised(Part):
     title: Text = ask("The fault itself, in 70 characters at most.")
-    path: str = ask("The file's path, as shown.")
+    path: str = ask("The file's path, as shown.", "")
     line: Annotated[int, Forgiven] = ask("The number of the first quoted line.", 0)
-    quote: str = ask("One to five consecutive lines, copied exactly, without line numbers or diff marks.")
+    quote: str = ask("One to five consecutive lines, copied exactly, without line numbers or diff marks.", "")
     why: str = ask("The input or event that triggers it, and what then goes wrong.", "")
     priority: Priority = ask("As defined in your task.")
     type: Annotated[FindingType, Forgiven] = ask("How a tracker would file it.", "bug")
@@ -44,10 +44,13 @@ class Raised(Part):
 class Report(Reply):
     findings: list[Raised] = ask("The worst first. Empty if there is none.", most=40)
     more: Annotated[int, Forgiven] = ask("How many further P1s you saw and left out.", 0, only_if="audit")
-    summary: Text = ask("Two sentences at most. With no finding: what you checked, and why it is sound.")
+    summary: str = ask("Two sentences at most. With no finding: what you checked, and why it is sound.", "")
     score: Annotated[float | None, BeforeValidator(_score)] = ask(
         "From 0 to 10. 9: merge it. 7: after small fixes. 4: it has a serious fault.", None, only_if="review"
     )
+
+    def faults(self, choices: Choices) -> list[str]:
+        return [] if self.findings or self.summary else ["with no finding, `summary` must say what you checked"]
 
     def prose(self) -> str:
         listed = [f"{f.priority} {f.title} ({f.path}:{f.line}). {f.why}" for f in self.findings]
@@ -69,6 +72,26 @@ class Refutation(Reply):
 
     def marks(self) -> dict[str, Any]:
         return {"stance": self.verdict}
+
+
+class Edit(Part):
+    model_config = ConfigDict(str_strip_whitespace=False)  # indentation matters
+
+    finding: str = ask("The finding that it serves.", one_of="findings")
+    path: str = ask("That finding's file.")
+    old: str = ask("Whole lines of the file as it is now, exactly, without line numbers. They must occur only once.")
+    new: str = ask("The lines that take their place, indented as they will stand.")
+
+
+class Repair(Reply):
+    summary: Text = ask("What you changed, and what you left and why. Three sentences at most.")
+    edits: list[Edit] = ask("Applied in order. Empty if no safe fix is within your limits.", most=40)
+
+    def prose(self) -> str:
+        return paragraphs(self.summary, *(f"{edit.finding}: an edit to {edit.path}" for edit in self.edits))
+
+    def marks(self) -> dict[str, Any]:
+        return {"summary": self.summary[:400]}
 
 
 class Area(Part):

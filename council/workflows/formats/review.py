@@ -7,6 +7,7 @@ from council.domain.review_messages import PLAN_READING, PlanReading
 from council.domain.review_minutes import Coverage
 from council.workflows.clerk import Clerk
 from council.workflows.examination import examine, sum_up
+from council.workflows.fixing import fix
 from council.workflows.meeting import Meeting
 
 
@@ -14,6 +15,8 @@ async def review(meeting: Meeting) -> None:
     minutes = ReviewMinutes()
     plan = await meeting.clerk.quickly(PLAN_READING, PlanReading(place=meeting.place, card=meeting.card))
     await examine(meeting, minutes, plan)
+    if meeting.request.fix and not plan.is_plan:
+        await fix(meeting, minutes)
     await sum_up(meeting, minutes)
 
 
