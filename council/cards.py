@@ -1,5 +1,6 @@
 """Draws up cards from a snapshot. The worker does it for a council, and a client for a dry run."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -118,9 +119,10 @@ class Case:
         files: list[FileState] = [f.model_copy(update=no_room) if f.path in card.left_out else f for f in pack.files]
         card.files, card.estimate, card.notices = files[:LISTED_FILES], budget.estimate(card), []
         if self.change:
-            settle_review(card, self.change, self.request)
+            settle_review(card, self.change, self.request, pack.checks)
         if card.format == "audit":
-            settle_audit(card, sum(self.audited.values()))
+            read = json.loads(self.snapshot.attachment(READ) or "{}")
+            settle_audit(card, sum(size for path, size in self.audited.items() if path not in read))
         card.text = render_card(card, pack, self.change)
         return card
 

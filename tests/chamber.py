@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import uuid
+from collections import Counter
 from contextlib import suppress
 
 from council.activities.office import Office
@@ -23,6 +24,13 @@ async def until(condition, seconds=60):
         while not (value := condition()):
             await asyncio.sleep(0.01)
     return value
+
+
+async def answer(council, text):
+    """Answers the next gate, and gives the record at the gate after it, or at the end."""
+    await council.wait()
+    await council.reply(text)
+    return await council.wait()
 
 
 def task_of(call):
@@ -112,3 +120,8 @@ class Chamber:
 
     def calls(self, task="", seat=""):
         return [call for call in self.models.calls if task in task_of(call) and seat in seat_of(call)]
+
+    def paid_twice(self):
+        """The tasks of the calls that were answered more than once."""
+        answered = Counter(call.fingerprint for call in self.models.calls if call.outcome == "answered")
+        return [task_of(call) for call in self.models.calls if answered[call.fingerprint] > 1]

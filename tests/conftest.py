@@ -8,13 +8,14 @@ from chamber import Chamber
 from standin import StandIn, Turn
 from temporal_server import TemporalServer
 
-FOREIGN = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "OPENROUTER_", "GITHUB_", "TEMPORAL_", "COUNCIL_")
+FOREIGN = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "OPENROUTER_", "GITHUB_", "AWS_", "TEMPORAL_", "COUNCIL_", "XDG_CONFIG_")
+KEPT = ("COUNCIL_TEMPORAL_BINARY", "COUNCIL_AXE")
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _no_real_model_or_cluster():
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(FOREIGN) and name != "COUNCIL_TEMPORAL_BINARY"]:
+        for name in [name for name in os.environ if name.startswith(FOREIGN) and name not in KEPT]:
             patch.delenv(name)
         yield
 

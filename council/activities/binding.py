@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 from typing import Any
 
 from temporalio import activity
@@ -26,7 +27,9 @@ def bound(step: Step[In, Out], work: Callable[[In], Awaitable[Out]]) -> Callable
         except BadInput as error:
             raise ApplicationError(str(error), type="BadInput", non_retryable=True) from None
         except Unreachable as error:  # a full disk or a store that is down: wait for it
-            raise ApplicationError(str(error), type="Unreachable") from None
+            wait = getattr(error.__cause__, "retry_after", None)
+            delay = timedelta(seconds=wait) if wait else None
+            raise ApplicationError(str(error), type="Unreachable", next_retry_delay=delay) from None
         except Exception as error:
             final = activity.info().attempt >= ATTEMPTS_AT_A_FAULT_OF_OURS
             raise ApplicationError(f"{type(error).__name__}: {error}", non_retryable=final) from error

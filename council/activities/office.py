@@ -12,6 +12,7 @@ from council.cards import Case
 from council.domain.errors import BadInput
 from council.domain.messages import Place
 from council.domain.request import Request
+from council.intake.packing import REQUEST
 from council.logs import Logs
 from council.providers.registry import Providers
 from council.settings import Settings
@@ -19,7 +20,6 @@ from council.store import Store
 from council.workspace.snapshot import Snapshot
 
 T = TypeVar("T")
-REQUEST = "request.json"
 
 
 class Recent(Generic[T]):

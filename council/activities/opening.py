@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from council.activities.office import REQUEST, Office
+from council.activities.office import Office
 from council.archive import BRIEF
 from council.cards import DISMISSED, Case
 from council.domain.card import Card
@@ -22,7 +22,7 @@ from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared,
 from council.domain.models import provider_of
 from council.domain.pack import FileState
 from council.domain.request import ID_PATTERN, Request
-from council.intake.packing import CONTEXT, masked, pack
+from council.intake.packing import CONTEXT, REQUEST, masked, pack
 from council.ledgers import shared_dismissals
 from council.orders import order_for
 from council.providers.catalog import describe, needs_permission
@@ -69,6 +69,7 @@ async def prepare(office: Office, given: Prepare) -> Prepared:
         roster_is_given=roster_is_given(request, packed),
         has_lessons=any(source.kind in ("note", "decision") for source in packed.sources),
         files=_changed_files(case),
+        commit=case.change.head if case.change else None,
         gate_seconds=timedelta(days=settings.gate_days).total_seconds(),
         journal=journal,
     )

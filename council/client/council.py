@@ -193,7 +193,7 @@ class Council:
             raise NotFound(f"There is no council `{self.id}`. `council list` shows those that there are.")
         history.record = saved
         ended = Ended(
-            **saved.model_dump(include={"status", "reason", "log", "log_path"}), at=saved.ended or saved.started
+            **saved.model_dump(include={"status", "reason", "log", "log_path", "ended"}), at=saved.ended or saved.started
         )
         return history, [ended]
 

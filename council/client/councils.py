@@ -80,12 +80,18 @@ class Councils:
 
         request = _request(request, fields)
         async with starting.packed_request(self._link, request, workspace, await self._earlier(request)) as (_, case):
-            return starting.dry_card(case)
+            return starting.dry_card(self._link, case)
 
     async def follow_up(
         self, earlier: str, question: str, *, id: str | None = None, workspace: Workspace | None = None, **fields: Any
     ) -> Council:
         """Reconvenes a finished council with the same roster. `fields` are those of a `Request`, and win over it."""
+        request = await self.follow_up_request(earlier, question, workspace=workspace, **fields)
+        return await self.start(request, id=id, workspace=workspace)
+
+    async def follow_up_request(
+        self, earlier: str, question: str, *, workspace: Workspace | None = None, **fields: Any
+    ) -> Request:
         if not question.strip():
             raise BadInput("A follow-up needs a new question or a new fact.")
         record = await (await self.get(earlier)).record()
@@ -100,8 +106,7 @@ class Councils:
             "change": record.change if record.format == "review" else None,
             **card.model_dump(include={"language", "mode"}),
         }
-        fields = same | fields | {"format": record.format, "question": question, "follows": record.id}
-        return await self.start(id=id, workspace=workspace, **fields)
+        return Request.checked(same | fields | {"format": record.format, "question": question, "follows": record.id})
 
     async def get(self, id: str, *, exact: bool = False) -> Council:
         """By its whole id, or unless `exact` by a unique part of one, or `last`."""

@@ -124,7 +124,7 @@ async def health(link: Link, id: str) -> Health:
         since = [each.seconds for each in scheduled if each.seconds]
         if task.attempt > 3:
             problem = f"The workflow is stuck: its task has failed {task.attempt - 1} times. See the worker's log."
-        elif since and time.time() - min(since) > 5:
+        elif since and time.time() - min(since) > (5 if link.cluster else 15):
             queue = DescribeTaskQueueRequest(
                 namespace=client.namespace,
                 task_queue=TaskQueue(name=described.task_queue),
@@ -133,7 +133,8 @@ async def health(link: Link, id: str) -> Health:
             pollers = (await client.workflow_service.describe_task_queue(queue)).pollers
             # A live worker polls again at least once a minute.
             if all(time.time() - poller.last_access_time.seconds > 70 for poller in pollers):
-                problem = f"No worker is polling the task queue `{described.task_queue}`. Run `council worker`."
+                remedy = "Run `council worker`." if link.cluster else f"See the logs in {link.settings.home}/service."
+                problem = f"No worker is polling the task queue `{described.task_queue}`. {remedy}"
     return Health(retries=retries, problem=problem)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -83,4 +84,6 @@ class Link:
 def _has_profile_file() -> bool:
     from platformdirs import user_config_path
 
-    return (user_config_path("temporalio", appauthor=False, roaming=True) / "temporal.toml").exists()
+    on_a_mac = Path.home() / "Library/Application Support/temporalio"  # whatever XDG_CONFIG_HOME says
+    folders = (on_a_mac, user_config_path("temporalio", appauthor=False, roaming=True))
+    return any((folder / "temporal.toml").exists() for folder in folders)

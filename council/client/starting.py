@@ -17,11 +17,13 @@ from council.domain.models import Catalog, Offer
 from council.domain.pack import Source
 from council.domain.record import Record
 from council.domain.request import Request
+from council.embedded import service
 from council.intake.machine import Workspace
-from council.intake.packing import CONTEXT, Context, Inherited, Packed, pack
+from council.intake.packing import CONTEXT, REQUEST, Context, Inherited, Packed, pack
 from council.orders import write_order
 from council.providers.catalog import catalog
 from council.render.markdown import line
+from council.workspace.git import Repository
 from council.workspace.snapshot import Snapshot
 
 
@@ -34,6 +36,11 @@ async def packed_request(
     link: Link, request: Request, workspace: Workspace | None, earlier: Record | None
 ) -> AsyncIterator[tuple[Packed, Case]]:
     inherited = await _inherited(link, request, earlier) if earlier else None
+    if earlier and request.continues and (before := await link.store.council(earlier.id).load(REQUEST, Request)):
+        same = {name: getattr(before, name) for name in ("focus", "only") if not getattr(request, name)}
+        root = Repository.find(workspace.cwd) if workspace else None
+        paths = request.paths or [str(root.root / path) if root else path for path in before.paths]
+        request = request.model_copy(update=same | {"paths": paths})
     with TemporaryDirectory() as scratch:
         packed = await pack(request, link.settings, Path(scratch), workspace, inherited)
         with await asyncio.to_thread(Snapshot, packed.file) as snapshot:
@@ -42,23 +49,29 @@ async def packed_request(
             yield packed, Case(packed.request, snapshot, link.settings)
 
 
-def dry_card(case: Case) -> Card | None:
-    card = case.first_card(case.bench())
+def dry_card(link: Link, case: Case) -> Card | None:
+    has_worker = link.cluster or service.held_variables(link.settings) & {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}
+    card = case.first_card(case.bench(_likely_catalog(link) if has_worker else None))
     return card and case.settled(card.model_copy(update={"by_rules": "this is a dry run"}))
 
 
 def check(link: Link, case: Case) -> None:
     """Refuses what any worker would refuse. Keys, and a cluster's providers and ceiling, are the worker's to know."""
-    offered = catalog(link.settings)
-    for provider in ("anthropic", "openai") if link.cluster or not offered.configured else ():
-        offered.providers[provider].configured = True
+    bench = case.bench(offered := _likely_catalog(link))
     if link.cluster:
         unknown = [name for name in models_named(case.request) if ":" in name or not offered.knows(name)]
         anything = Offer(kind="compatible", deep="default")
-        offered.providers |= {name.partition(":")[0].strip().lower(): anything for name in unknown}
-    bench = case.bench(offered)
-    bench.max_budget = inf if link.cluster else bench.max_budget
+        bench.catalog.providers |= {name.partition(":")[0].strip().lower(): anything for name in unknown}
+        bench.max_budget = inf
     case.first_card(bench)
+
+
+def _likely_catalog(link: Link) -> Catalog:
+    """A worker may hold keys that this shell lacks."""
+    offered = catalog(link.settings)
+    for provider in ("anthropic", "openai") if link.cluster or not offered.configured else ():
+        offered.providers[provider].configured = True
+    return offered
 
 
 def models_named(request: Request) -> list[str]:

@@ -16,6 +16,8 @@ def edit(card: Card, command: Command, bench: Bench) -> Card:
     """A new card, or `BadInput` and no change."""
     card = card.model_copy(deep=True)
     names = [name for name in re.split(r"\s*,\s*", command.argument) if name]
+    if not names:
+        raise BadInput(f"`{command.verb}` needs more than commas.")
     match command.verb:
         case "swap":
             swap(card, command.argument, bench, roles=True)

@@ -176,10 +176,12 @@ class Ended(Event):
     refused: bool = False
     log: str | None = None
     log_path: str | None = None
+    ended: datetime | None = None
+    """As the saved record has it, which is a moment before this event."""
 
     def apply(self, record: Record) -> None:
         super().apply(record)
-        record.ended, record.phase, record.gate, record.pending = self.at, "ended", None, []
+        record.ended, record.phase, record.gate, record.pending = self.ended or self.at, "ended", None, []
 
 
 AnyEvent = Annotated[

@@ -57,6 +57,8 @@ class Prepared(Model):
     roster_is_given: bool
     has_lessons: bool
     files: list[FileState]
+    commit: str | None = None
+    """That a review is of."""
     gate_seconds: float
     journal: Journal
 

@@ -48,5 +48,7 @@ class Pack(Model):
     """`beads` or `github`, where the client found one."""
     tracker_ids: list[str] = []
     """The tracker's items that the request names."""
+    checks: list[str] = []
+    """For the card alone. Only those of the order are run."""
     fingerprint: str | None = None
     warnings: list[str] = []

@@ -81,4 +81,4 @@ def checked_plan(tasks: list[Task]) -> Plan:
         )
         for n in sorted(waves, key=lambda n: (waves[n], n))
     ]
-    return Plan(tasks=planned, corrections=corrections)
+    return Plan(tasks=planned, corrections=list(dict.fromkeys(corrections)))

@@ -21,6 +21,7 @@ from council.workspace.packing import gather_inline
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft, write_snapshot
 
+REQUEST = "request.json"
 CONTEXT = "context.json"
 """Outlives the snapshot in the store, for a follow-up."""
 
@@ -63,13 +64,18 @@ async def pack(
     if request.pr and change is None:
         from council.intake.pull_request import from_pull_request
 
-        draft, change = await from_pull_request(request, settings, scratch, order, trusted=workspace is not None)
+        draft, change = await from_pull_request(request, settings, scratch, order, workspace)
     elif workspace:
         draft, change = await from_machine(request, settings, workspace, order, change or _same_change(inherited))
     else:
         draft, change = gather_inline(request), change or _same_change(inherited)
     if change:
         _exclude(change, draft)
+    if workspace and workspace.checks and not (order.checkout and request.fix):
+        raise BadInput(
+            "--check runs on the fix in a copy of your checkout. Use it with --fix, inside a git repository."
+        )
+    draft.pack.checks = [mask(check) for check in order.checks]
     if inherited:
         _inherit(draft, request, inherited)
     if not SHAPES[request.format].tools:

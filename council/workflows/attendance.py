@@ -7,15 +7,16 @@ from council.domain.commands import Command
 from council.domain.edits import swap
 from council.domain.events import CardDrawn, RosterChanged, Shook
 from council.domain.formats import CHAIR
-from council.domain.messages import HANDSHAKE, Handshake, Place, Reached
-from council.domain.roster import Bench
+from council.domain.messages import HANDSHAKE, Handshake, Prepared, Reached
+from council.domain.review_card import members_are_named, providers_label
 from council.workflows.clerk import Clerk, Stopped
 from council.workflows.gates import Gates
 
 
 class Attendance:
-    def __init__(self, clerk: Clerk, gates: Gates, card: Card, bench: Bench, place: Place) -> None:
-        self.clerk, self.gates, self.card, self.bench, self.place = clerk, gates, card, bench, place
+    def __init__(self, clerk: Clerk, gates: Gates, card: Card, prepared: Prepared) -> None:
+        self.clerk, self.gates, self.card = clerk, gates, card
+        self.request, self.bench, self.place = prepared.request, prepared.bench, prepared.place
         self.gaps: list[str] = []
         """What else makes the council incomplete."""
 
@@ -42,9 +43,10 @@ class Attendance:
         for seat in self.card.seats:
             if seat.reason:
                 causes.setdefault(seat.reason.split(". ")[0].rstrip(".")[:200], []).append(seat.role)
-        unit = "providers" if self.card.format == "review" else "seats"
         missing = "; ".join(f"{cause} ({', '.join(roles)})" for cause, roles in causes.items())
-        labels = [f"{len(self.present)} of {len(self.card.seats)} {unit}: {missing}"] if causes else []
+        labels = [f"{len(self.present)} of {len(self.card.seats)} seats: {missing}"] if causes else []
+        if causes and self.card.format == "review":
+            labels = [providers_label(self.card, named=members_are_named(self.request))]
         self.clerk.emit(RosterChanged(seats=self.card.seats, incomplete="; ".join(labels + self.gaps) or None))
 
     async def handshake(self) -> None:

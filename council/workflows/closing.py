@@ -14,7 +14,7 @@ from council.workflows.clerk import Clerk, cause_of
 async def close(clerk: Clerk, request: Request, status: Status, reason: str | None) -> None:
     clerk.closing = True
     clerk.begin("closing")
-    record, ended = clerk.record, Ended(status=status, reason=reason, at=workflow.now())
+    record, ended = clerk.record, Ended(status=status, reason=reason, ended=workflow.now())
     if status != "concluded" and record.items:  # only an approved log is filed from
         clerk.emit(ItemsListed(items=items_of(record, filing=False)))
     has_errands = status == "concluded" and _has_errands(record, request)

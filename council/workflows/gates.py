@@ -92,13 +92,13 @@ class Gates:
         clerk.emit(GateOpened(gate=gate.gate))
         try:
             await clerk.wait(lambda: self._open is None, self.seconds, f"waiting at the {kind} gate")
-        except TimeoutError:
-            if self._open is not None:
-                raise Stopped("halted", f"Nobody answered the {kind} gate in time.") from None
-        finally:
+        except (TimeoutError, Stopped):
+            # Not in a `finally`, which would also run when an evicted workflow is collected as garbage.
             if self._open is not None:
                 self._open = None
                 clerk.emit(GateClosed())
+                clerk.halt_reason = clerk.halt_reason or f"Nobody answered the {kind} gate in time."
+            clerk.check_halt()
         answer: T = gate.result
         return answer
 

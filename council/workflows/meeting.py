@@ -28,7 +28,7 @@ class Meeting:
     def __init__(self, clerk: Clerk, gates: Gates, prepared: Prepared, card: Card, brief: str | None = None) -> None:
         self.clerk, self.gates, self.card, self.brief = clerk, gates, card, brief
         self.request, self.place, self.record = prepared.request, prepared.place, clerk.record
-        self.attendance = Attendance(clerk, gates, card, prepared.bench, prepared.place)
+        self.attendance = Attendance(clerk, gates, card, prepared)
         self.purse = Purse(clerk, gates, card, prepared.bench.max_budget)
         self.heard: list[Said[Reply]] = []
         """Every seat's reply so far, round by round."""

@@ -85,7 +85,7 @@ def normalise_origin(url: str) -> str | None:
         return None
     host = (found[1] or found[2]).lower().removeprefix("www.").replace("ssh.github.com", "github.com")
     path = found[3].strip("/").removesuffix(".git")
-    return f"{host}/{path.lower() if host == 'github.com' else path}"
+    return f"{host}/{path.lower()}"
 
 
 @dataclass(frozen=True, slots=True)

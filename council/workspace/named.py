@@ -188,6 +188,14 @@ def _bytes_of(path: Path) -> bytes:
         raise _Unusable(f"unreadable ({error.strerror})", "Check the path and its permissions.") from None
 
 
+def text_of_file(label: str, data: bytes) -> str:
+    """The text of a file that arrived as bytes, or `BadInput` that names it."""
+    try:
+        return _text_of(data)
+    except _Unusable as unusable:
+        raise unusable.error(printable(label)) from None
+
+
 def _text_of(data: bytes) -> str:
     if len(data) > limits.CONTEXT_FILE:
         raise _Unusable(OVERSIZED, "Send the part that matters.")

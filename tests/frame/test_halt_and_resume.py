@@ -1,0 +1,59 @@
+import pytest
+
+from chamber import answer, seat_of, task_of, until
+from council.domain.errors import Conflict
+from scripts import NEVER, calm, dispute, disputed, ruling, when
+
+DISPUTED = disputed([dispute(state="STUCK")], [ruling(kind="ESCALATE")])
+
+
+@pytest.mark.parametrize("task", ["card", "the opening", "round 1", "list the", "round 2", "rule on", "write the log"])
+async def test_a_halt_drops_the_calls_in_flight_and_a_resumption_pays_for_no_answer_again(chamber, task):
+    chamber.models.script = when(task, times=1, delay=NEVER, otherwise=DISPUTED)
+    council = await chamber.start(unattended=True)
+    await until(lambda: chamber.calls(task))
+    await council.wait(lambda record: len(record.pending) == 1)
+    halted = await council.halt("Lunch.")
+    await until(lambda: all(call.outcome != "open" for call in chamber.models.calls))
+
+    assert (halted.status, halted.reason, halted.cost.estimated_calls) == ("halted", "Lunch.", 1)
+    assert "status: halted" in halted.log and task in task_of(chamber.models.calls[-1])
+    assert [call.outcome for call in chamber.models.calls].count("abandoned") == 1
+
+    await council.resume()
+    record = await council.result()
+    assert (record.status, record.log_path) == ("concluded", halted.log_path)
+    assert not chamber.paid_twice() and record.cost.calls == len(chamber.models.calls)
+    with pytest.raises(Conflict, match="concluded"):
+        await council.resume()
+
+
+async def test_stopping_works_at_every_gate_and_no_answered_gate_is_asked_again(chamber):
+    chamber.models.script = when("round 1", "qa-engineer", refuse=True, otherwise=DISPUTED)
+    council = await chamber.start()
+    await council.wait()
+    await council.note("Mind the budget.")
+    steps = [("plan", "add historian"), ("plan", "go"), ("seat", "retry"), ("seat", "continue"), ("question", "Use A.")]
+    for kind, reply in [*steps, ("log", "amend shorter"), ("log", "save")]:
+        before = await council.wait()
+        calls = len(chamber.models.calls)
+        assert (await answer(council, "Stop the council.")).status == "halted"
+        await council.resume()
+        after = await council.wait()
+        # Only a failure that the user has not yet decided on is tried again.
+        assert [seat_of(call) for call in chamber.models.calls[calls:]] == ["qa-engineer"] * (kind == "seat")
+        assert (after.gate.kind, after.gate.text) == (kind, before.gate.text)
+        assert after.cost.calls == len(chamber.models.calls)
+        await council.reply(reply)
+    record = await council.result()
+    assert record.status == "concluded" and record.minutes.escalations[0].answer == "Use A."
+    assert record.incomplete.startswith("3 of 4 seats") and len(list(chamber.logs.iterdir())) == 1
+
+
+async def test_a_failed_council_resumes_once_its_cause_is_gone(chamber):
+    chamber.models.script = when("write the log", status=402)
+    council = await chamber.start(unattended=True)
+    assert (await council.result()).status == "failed"
+    chamber.models.script = calm
+    await council.resume()
+    assert (await council.result()).status == "concluded" and not chamber.paid_twice()

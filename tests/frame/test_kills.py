@@ -1,0 +1,74 @@
+"""`kill -9` in mid-round: the council concludes, and no answered call is repeated."""
+
+import asyncio
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from chamber import until
+from scripts import NEVER, calm, when
+from temporal_server import TemporalServer
+
+
+@pytest.fixture(scope="module")
+def temporal(tmp_path_factory):
+    """A server of their own, since they kill it."""
+    server = TemporalServer(tmp_path_factory.mktemp("temporal")).start()
+    yield server
+    server.stop()
+
+
+async def in_mid_round(chamber, script, **fields):
+    chamber.models.script = script
+    council = await chamber.start(unattended=True, **fields)
+    await council.wait(lambda record: len(record.turns) == 5 and chamber.calls("cross-talk", "qa-engineer"))
+    return council
+
+
+@pytest.mark.parametrize("victims", ["worker", "worker and server"])
+async def test_a_killed_worker_costs_no_answer(chamber, victims):
+    await chamber.stop_worker()
+    own_home = {"COUNCIL_HOME": str(chamber.folder / "other"), "COUNCIL_LOGS": str(chamber.folder / "other-logs")}
+    env = os.environ | own_home | {"COUNCIL_STORE": chamber.settings.store}
+    worker = chamber.spawn_worker(env)
+    council = await in_mid_round(chamber, when("cross-talk", "qa-engineer", times=1, delay=NEVER))
+    worker.kill()
+    if "server" in victims:
+        await asyncio.to_thread(chamber.temporal.kill)
+        chamber.temporal.start()
+    chamber.spawn_worker(env)
+
+    record = await council.result()
+    assert (record.status, record.incomplete, len(record.turns)) == ("concluded", None, 6)
+    assert not chamber.paid_twice() and record.cost.estimated_calls == 1
+    assert Path(record.log_path).is_relative_to(chamber.logs) and list(chamber.folder.glob("other-logs/*/log.md"))
+
+
+@pytest.mark.parametrize("outage", ["killed server", "sleeping worker"])
+async def test_a_call_in_flight_outlives_an_outage(chamber, outage):
+    await chamber.stop_worker()
+    worker, is_over = chamber.spawn_worker(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+
+    def slow(call):
+        if call in chamber.calls("cross-talk", "qa-engineer"):
+            asyncio.run_coroutine_threadsafe(is_over.wait(), loop).result()
+        return calm(call)
+
+    council = await in_mid_round(chamber, slow)
+    if outage == "killed server":
+        chamber.temporal.kill()
+        chamber.temporal.start()
+    else:
+        worker.send_signal(signal.SIGSTOP)
+        while not (await council.health()).retries:
+            await asyncio.sleep(0.2)
+        worker.send_signal(signal.SIGCONT)
+    is_over.set()
+
+    record = await council.result()
+    await until(lambda: all(call.outcome != "open" for call in chamber.models.calls))
+    assert (record.status, record.incomplete) == ("concluded", None)
+    assert {call.outcome for call in chamber.models.calls} == {"answered"} and not chamber.paid_twice()

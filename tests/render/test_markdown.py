@@ -1,0 +1,43 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from council.domain.fences import fenced
+from council.domain.record import Summary
+from council.logs import slug_of
+from council.render.markdown import block, code, line, table
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "\\<img src=x onerror=alert(1)>",
+    "![x](https://example.com/leak)",
+    "` <b>unclosed",
+    "\x1b]0;title\x07\x9b31m",
+    "# Heading\n## Decision",
+    "```\n<script>",
+    "a | b\n| c |",
+]
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+@pytest.mark.parametrize("setting", [line, block, code, lambda text: table(["h"], [[text]])])
+def test_a_models_words_stay_text_in_a_log(text, setting):
+    html = MarkdownIt("commonmark").enable("table").render(f"{setting(text)}\n\nafter")
+    assert not any(active in html for active in ("<script", "<img", "<b>", "<h1", "<h2", "\x1b", "\x9b"))
+    assert html.endswith("<p>after</p>\n") and html.count("<td") <= 1
+
+
+def test_code_in_a_line_is_left_as_it_is():
+    assert line("Use `List<T>` where a < b") == "Use `List<T>` where a < b"
+
+
+def test_material_cannot_close_its_own_fence():
+    inner = fenced("a", "text")
+    outer = fenced('a">', inner)
+    assert outer.count(outer.rpartition("\n")[2]) == 1 and inner in outer
+
+
+@pytest.mark.parametrize(
+    ("question", "slug"), [("???", "design"), ("../É tat", "e-tat"), ("x" * 99, "x" * 40), ("队列", "duilie")]
+)
+def test_a_slug_is_short_ascii_and_never_empty(question, slug):
+    assert slug_of(Summary(id="x", question=question)) == slug
