@@ -27,6 +27,7 @@ class Call:
     headers: dict
     body: dict | None
     to_api: bool
+    at: float = field(default_factory=time.monotonic)
 
 
 @dataclass
@@ -59,13 +60,14 @@ def invalid(field_name, message):
 
 
 class FakeGitHub:
-    def __init__(self, root=None, repository="acme/shop", token="loopback-token"):
-        self.root, self.repository, self.token = root, repository, token
+    def __init__(self, root=None, repository="acme/shop", token="loopback-token", host="github.com"):
+        self.root, self.repository, self.token, self.host = root, repository, token, host
         self.issues = {}  # by number; as on GitHub, pull requests are among them
         self.pulls, self.comments, self.statuses, self.calls = {}, {}, [], []
         self.page_size = 100
         self.most_diff_files = 300
         self.most_listed_files = 3000
+        self.most_tree_entries = 100_000
         self.most_patch_bytes = 1_000_000
         self._faults, self._lock = [], threading.RLock()
         self._api, self._downloads = self._server(True), self._server(False)
@@ -94,7 +96,7 @@ class FakeGitHub:
         """Returns the URL. `head` and `base` are resolved at each call, so a commit to the branch is a push."""
         number = self.add_issue(title, body, pull_request={})["number"]
         self.pulls[number] = {"head": head, "base": base, "draft": draft, "origin": origin or self.repository}
-        return f"https://github.com/{self.repository}/pull/{number}"
+        return f"https://{self.host}/{self.repository}/pull/{number}"
 
     def pull(self, number):
         """As the API and a webhook's `pull_request` show it."""
@@ -107,7 +109,7 @@ class FakeGitHub:
             }
             for side, name in (("base", self.repository), ("head", pull["origin"]))
         }
-        url = f"https://github.com/{self.repository}/pull/{number}"
+        url = f"https://{self.host}/{self.repository}/pull/{number}"
         changed = len(self._changes(f"{pull['base']}...{pull['head']}"))
         return self.issues[number] | sides | {"draft": pull["draft"], "changed_files": changed, "html_url": url}
 
@@ -179,6 +181,7 @@ class FakeGitHub:
             r"PATCH pulls/(\d+)": self._edit_pull,
             r"GET pulls/(\d+)/files": self._list_files,
             r"GET compare/(\w+\.\.\.\w+)": self._compare,
+            r"GET git/trees/(\w+)": self._tree,
             "GET contents/(.+)": self._content,
             r"GET tarball/(\w+)": lambda _, sha: Reply(
                 302, b"", {"location": f"http://127.0.0.1:{self._downloads.server_port}/{sha}"}
@@ -237,12 +240,18 @@ class FakeGitHub:
     def _list_files(self, call, number):
         span, files = "{base}...{head}".format(**self.pulls[int(number)]), []
         for status, names in self._changes(span)[: self.most_listed_files]:
-            diff = self._git("diff", "-M", span, "--", *names).decode(errors="replace")
+            diff = self._git("diff", "-M", "--full-index", span, "--", *names).decode(errors="replace")
             patch = "".join(diff.partition("\n@@")[1:]).strip("\n")
             file = {"filename": names[-1], "status": STATUSES[status], "changes": len(re.findall("^[+-]", patch, re.M))}
+            file["sha"] = next(iter(re.findall(r"^index \w+\.\.(\w+)", diff, re.M)), None)
             file |= {"previous_filename": names[0]} if status == "R" else {}
             files.append(file | ({"patch": patch} if 0 < len(patch) <= self.most_patch_bytes else {}))
         return self._page(call, files)
+
+    def _tree(self, call, sha):
+        listing = self._git("ls-tree", "-z", *["-r", "-t"] * ("recursive" in call.query), sha).decode()
+        tree = [{"type": kind, "path": path} for kind, path in re.findall(r"\d+ (\w+) \w+\t([^\0]+)", listing)]
+        return Reply(200, {"tree": tree[: self.most_tree_entries], "truncated": len(tree) > self.most_tree_entries})
 
     def _content(self, call, path):
         if "raw" not in call.headers["accept"]:

@@ -21,6 +21,13 @@ class Served:
     http: httpx2.AsyncClient
     """Sends the token, and takes paths."""
 
+    async def raw(self, line, *headers, token=True):
+        """Sends a request's head alone, and returns the connection's reader and writer."""
+        reader, writer = await asyncio.open_connection("127.0.0.1", self.http.base_url.port)
+        head = [f"{line} HTTP/1.1", "Host: 127.0.0.1", *[f"Authorization: Bearer {self.token}"] * token, *headers]
+        writer.write("\r\n".join([*head, "", ""]).encode())
+        return reader, writer
+
 
 @asynccontextmanager
 async def serving(settings):

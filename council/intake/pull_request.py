@@ -7,46 +7,107 @@ from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput, Unreachable
 from council.domain.portions import NO_PATCH
 from council.domain.request import Request
+from council.intake.machine import Workspace
 from council.orders import Order
 from council.settings import Settings
 from council.trackers.github import GitHub
-from council.trackers.pull_requests import PullRef, PullRequests
+from council.trackers.pull_requests import PullDiff, PullRef, PullRequest, PullRequests, host_of, unserved
 from council.trackers.tracker import TrackerError
 from council.tracking import serves
-from council.workspace.diffs import read_change
+from council.workspace.diffs import BINARY, read_change, why_not_source
+from council.workspace.git import normalise_origin
+from council.workspace.named import NamedFiles
 from council.workspace.packing import gather_archive, rule_paths
+from council.workspace.screen import BINARY as NOT_TEXT
+from council.workspace.screen import Screen, printable
+from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
+from council.workspace.trees import tarball_texts
 
 MOST_RULE_PATHS = 60
+INTENT_CHARACTERS = 20_000
 
 
 async def from_pull_request(
-    request: Request, settings: Settings, scratch: Path, order: Order, *, trusted: bool
+    request: Request, settings: Settings, scratch: Path, order: Order, workspace: Workspace | None
 ) -> tuple[Draft, Change]:
-    """Completes `request`. `trusted`: the machine's own user named the pull request."""
-    ref = PullRef.parse(request.pr or "")
+    """Completes `request` and `order`. With a `workspace` the machine's own user named it, so any may be read."""
+    ref, head = PullRef.parse(request.pr or ""), scratch / "head.tar.gz"
+    trusted = workspace is not None
     if not trusted and not serves(settings, ref.repository):
-        raise BadInput(f"{ref.repository} is not served. Add it to `repositories` under [github] in config.toml.")
+        raise unserved(ref.repository)
     api = GitHub.from_environment()
     try:
         pulls = PullRequests(api)
         pull = await pulls.fetch(ref)
+        if (named := host_of(request.pr or "")) not in (pull.host, host_of(api.url)):
+            raise BadInput(f"That pull request is on {named}, but the API is that of {pull.host}. Set GITHUB_API_URL.")
         if pull.fork and not trusted and not settings.github.forks:
-            raise BadInput(f"{ref} comes from a fork. To review forks, set `forks = true` under [github].")
+            raise BadInput(pull.fork_refusal)
         diff = await pulls.diff(pull)
         change = await asyncio.to_thread(read_change, diff.data)
-        base_files = await pulls.base_files(pull, rule_paths(file.path for file in change.files)[:MOST_RULE_PATHS])
-        await pulls.save_head(pull, scratch / "head.tar.gz")
+        wanted = await _rules_to_fetch(pulls, pull, change)
+        base_files = await pulls.base_files(pull, wanted[:MOST_RULE_PATHS])
+        await pulls.save_head(pull, head)
     except TrackerError as error:
         raise (Unreachable if error.retry else BadInput)(str(error)) from error
     finally:
         await api.close()
-    unread = [*diff.without_patch, *[f"{diff.unlisted:,} files that GitHub does not list"] * bool(diff.unlisted)]
-    change.files += [ChangedFile(path=path, state="skipped", reason=NO_PATCH) for path in unread]
-    change.base, change.head = pull.base, pull.head
     order.repository = ref.repository
-    request.project = request.project or f"github.com/{ref.repository}".lower()
-    request.change = request.change or f"pull request {ref.number}"
-    request.question = request.question or f"{ref}: {pull.title}"
-    request.intent = request.intent or pull.body[:20_000]
-    return gather_archive(request, scratch / "head.tar.gz", base_files), change
+    _complete(request, pull)
+    draft = await asyncio.to_thread(_gather, request, head, base_files, workspace)
+    if len(wanted) > MOST_RULE_PATHS:
+        draft.pack.warnings.append(f"Rules were fetched from the {MOST_RULE_PATHS} widest of {len(wanted)} places.")
+    change.files += await asyncio.to_thread(_without_patch, diff, head, draft.screen)
+    change.base, change.head = pull.base, pull.head
+    return draft, change
+
+
+async def _rules_to_fetch(pulls: PullRequests, pull: PullRequest, change: Change) -> list[str]:
+    """Asking for each place in turn would spend an hour's allowance of a caller who has no token."""
+    existing = await pulls.base_paths(pull)
+    return [path for path in rule_paths(file.path for file in change.files) if existing is None or path in existing]
+
+
+def _complete(request: Request, pull: PullRequest) -> None:
+    request.project = request.project or normalise_origin(pull.repository_url)
+    request.change = request.change or f"pull request {pull.ref.number}"
+    request.question = request.question or mask(f"{pull.ref}: {pull.title}")
+    request.intent = request.intent or mask(pull.body)[:INTENT_CHARACTERS]  # half a secret would not be recognised
+
+
+def _gather(request: Request, head: Path, base_files: dict[str, bytes], workspace: Workspace | None) -> Draft:
+    draft = gather_archive(request, head, base_files)
+    if workspace:
+        named = NamedFiles(draft.pack, draft.screen)
+        for name in workspace.files:
+            if name == "-":
+                named.add_stdin(workspace.stdin)
+            else:
+                named.add(name, workspace.cwd)
+    return draft
+
+
+def _without_patch(diff: PullDiff, head: Path, screen: Screen) -> list[ChangedFile]:
+    """GitHub does not say why it gave no patch. Only a file that a whole diff would have sent counts as unread."""
+    binary = _binary_among(diff.without_patch, head) if diff.without_patch else set()
+    files = [
+        ChangedFile(path=printable(path), state="withheld", reason=reason)
+        if (reason := screen.withholds(path))
+        else ChangedFile(
+            path=printable(path), state="skipped", reason=BINARY if path in binary else why_not_source(path) or NO_PATCH
+        )
+        for path in diff.without_patch
+    ]
+    unlisted = ChangedFile(path=f"{diff.unlisted:,} files that GitHub does not list", state="skipped", reason=NO_PATCH)
+    return files + [unlisted] * bool(diff.unlisted)
+
+
+def _binary_among(paths: list[str], head: Path) -> set[str]:
+    """By content, or by the name alone, which is all that a deleted file has left."""
+    screen = Screen(scope=paths)
+    for path in paths:
+        screen.admits(path, 0)
+    for _ in tarball_texts(head, screen):
+        pass
+    return {file.path for file in screen.left_out if file.reason == NOT_TEXT}

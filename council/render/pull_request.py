@@ -11,15 +11,20 @@ from council.render.words import Words
 State = Literal["success", "failure", "error"]
 STATES: dict[str | None, State] = {"pass": "success", "fail": "failure"}
 MOST_LISTED = 20
+UNAPPLIED = "The fix is in fix.patch, and not in this commit."
 
 
 def pull_request_section(record: Record) -> str:
     minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes()
     standing = [finding for finding in record.findings if finding.state in ("confirmed", "unverified")]
-    facts = [f"Rounds: {minutes.round}", f"Commit: {minutes.commit}", f"Outcome: **{record.outcome}**"]
+    commit = [f"Commit: {minutes.commit}"] if minutes.commit else []
+    outcome = f"**fail**, and {record.outcome} with the fix" if _is_patched(minutes) else f"**{record.outcome}**"
+    facts = [f"Rounds: {minutes.round}", *commit, f"Outcome: {outcome}"]
     return joined(
         " · ".join(facts),
         line(f"Council ({minutes.label})" if minutes.label else minutes.decision),
+        line("; ".join(minutes.reasons)) if record.outcome == "unclear" else "",
+        UNAPPLIED * _is_patched(minutes),
         score_table(record, Words(record)),
         bullets(f"Missing: {seat.role} ({seat.model})" for seat in record.seats if seat.state == "missing"),
         bullets(f"{f.priority} {f.title} ({span(f.place)}, {f.state}, {span(f.id)})" for f in standing[:MOST_LISTED]),
@@ -32,4 +37,11 @@ def commit_status(record: Record) -> tuple[str, State, str] | None:
     minutes = record.minutes
     if not isinstance(minutes, ReviewMinutes) or not minutes.commit:
         return None
+    if _is_patched(minutes):
+        return minutes.commit, "failure", UNAPPLIED
     return minutes.commit, STATES.get(record.outcome, "error"), "; ".join([record.outcome or "", *minutes.reasons])
+
+
+def _is_patched(minutes: ReviewMinutes) -> bool:
+    """Then the record's outcome is that of the patched copy. A patch is only made for a confirmed finding."""
+    return bool(minutes.fix and minutes.fix.patch)

@@ -50,7 +50,7 @@ class GitHub:
             raise BadInput("GITHUB_API_URL is not an address such as https://api.github.com. Fix it or unset it.")
         if token and not re.fullmatch(r"[!-~]+", token):
             raise BadInput("GITHUB_TOKEN holds a character that no token has. Copy it again.")
-        self._url = url.rstrip("/")
+        self.url = url.rstrip("/")
         self._authorization = {"Authorization": f"Bearer {token}"} if token else {}
         headers = {"X-GitHub-Api-Version": "2022-11-28", "User-Agent": "durable-council"}
         self._http = httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(60, connect=10))
@@ -100,10 +100,10 @@ class GitHub:
                 write(chunk)
 
     def _address(self, path: str, query: Json) -> httpx2.URL:
-        return httpx2.URL(self._url + path, params=query or None)
+        return httpx2.URL(self.url + path, params=query or None)
 
     def _is_home(self, address: httpx2.URL) -> bool:
-        home = httpx2.URL(self._url)
+        home = httpx2.URL(self.url)
         return (address.scheme, address.host, address.port) == (home.scheme, home.host, home.port)
 
     @asynccontextmanager
@@ -124,7 +124,7 @@ class GitHub:
                     address = address.join(response.headers["location"])
         except httpx2.RequestError as error:
             cause = f"{type(error).__name__}: {error}".rstrip(": .")
-            raise TrackerError(f"Cannot reach GitHub at {self._url} ({cause}). Try again.", retry=True) from None
+            raise TrackerError(f"Cannot reach GitHub at {self.url} ({cause}). Try again.", retry=True) from None
         raise TrackerError("GitHub redirects without end. Check GITHUB_API_URL.")
 
 

@@ -17,6 +17,15 @@ StatusState = Literal["pending", "success", "failure", "error"]
 
 _URL = re.compile(rf"(?:https?://)?[^/\s]+/({REPOSITORY})/pull/([1-9]\d{{0,9}})(?:[/?#]\S*)?", re.A)
 _STATUS_CHARACTERS = 140
+_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
+
+def host_of(url: str) -> str:
+    return re.split("[:/]", url.strip().lower().split("://", 1)[-1])[0].removeprefix("www.")
+
+
+def unserved(repository: str) -> BadInput:
+    return BadInput(f"{repository} is not served. Add it to `repositories` under [github] in config.toml.")
 
 
 class PullRef(Model):
@@ -38,6 +47,8 @@ class PullRef(Model):
 
 class PullRequest(Model):
     ref: PullRef
+    host: str
+    """Of its page: github.com, or a GitHub Enterprise server."""
     title: str
     body: str
     """Without the council's own section."""
@@ -56,6 +67,7 @@ class PullRequest(Model):
         repository, origin = pull["base"]["repo"]["full_name"], (pull["head"]["repo"] or {}).get("full_name")
         return cls(
             ref=PullRef(repository=repository, number=pull["number"]),
+            host=host_of(pull.get("html_url") or "github.com"),
             title=pull["title"],
             body=without_section(pull["body"] or ""),
             base=pull["base"]["sha"],
@@ -66,6 +78,18 @@ class PullRequest(Model):
             state=pull["state"],
             changed_files=pull.get("changed_files", 0),
         )
+
+    @property
+    def repository_url(self) -> str:
+        return f"https://{self.host}/{self.ref.repository}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.repository_url}/pull/{self.ref.number}"
+
+    @property
+    def fork_refusal(self) -> str:
+        return f"{self.ref} comes from a fork. To review forks, set `forks = true` under [github] in config.toml."
 
 
 class PullDiff(Model):
@@ -99,7 +123,8 @@ class PullRequests:
         data, without_patch, listed = bytearray(), [], 0
         async for file in self._api.pages(f"{_path(pull.ref)}/files"):
             listed += 1
-            if file.get("patch") or (file["status"] in ("renamed", "copied") and not file["changes"]):
+            only_moved = file["status"] in ("renamed", "copied") and not file["changes"]
+            if file.get("patch") or only_moved or (file["status"], file.get("sha")) == ("added", _EMPTY_BLOB):
                 data += _as_git_patch(file).encode()
                 limits.check_size("The diff", len(data), limits.DIFF, "Review it in parts from a checkout.")
             else:
@@ -108,6 +133,16 @@ class PullRequests:
         if (await self.fetch(pull.ref)).head != pull.head:
             raise TrackerError(f"{pull.ref} was pushed to while it was read. Review it again.", retry=True)
         return PullDiff(data=bytes(data), without_patch=without_patch, unlisted=max(0, pull.changed_files - listed))
+
+    async def base_paths(self, pull: PullRequest) -> set[str] | None:
+        """Every file of the base commit. None if GitHub does not list them all."""
+        try:
+            listing = await self._api.get(f"/repos/{pull.ref.repository}/git/trees/{pull.base}", recursive=1)
+        except GitHubError as error:
+            if error.status != 404 and error.status < 500:  # a large tree may time out
+                raise
+            return None
+        return None if listing["truncated"] else {each["path"] for each in listing["tree"] if each["type"] == "blob"}
 
     async def base_files(self, pull: PullRequest, paths: Iterable[str]) -> dict[str, bytes]:
         """Those of the files that exist in the base commit."""
@@ -163,6 +198,8 @@ def _as_git_patch(file: Json) -> str:
     if old != new:
         verb = "copy" if status == "copied" else "rename"
         lines += [f"{verb} from {_quoted(old)}", f"{verb} to {_quoted(new)}"]
+    if status == "added" and not file.get("patch"):
+        lines.append("new file mode 100644")
     if file.get("patch"):
         before, after = "/dev/null" if status == "added" else before, "/dev/null" if status == "removed" else after
         lines += [f"--- {before}", f"+++ {after}", file["patch"]]

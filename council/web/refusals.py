@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -15,12 +15,13 @@ from council.web.admission import Full
 STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, BadInput: 422, Full: 429, Unreachable: 503}
 RETRY_AFTER = {429: "30", 503: "5"}
 _MEANINGS = {
-    400: "The body cannot be read.",
+    400: "The body is not JSON.",
     401: "The token or the signature is missing or wrong.",
     403: "This service does not serve that.",
     404: "There is no such council, log or finding.",
     409: "The council's state does not allow this, or the idempotency key was used with another body.",
     413: "The input is past a limit.",
+    415: "The body is not sent as `application/json`.",
     422: "The input is not valid. Nothing was started or changed.",
     429: "Too many councils are open. See `Retry-After`.",
     503: "Temporal, a worker or the store is out of reach. See `Retry-After`.",
@@ -50,17 +51,20 @@ def explain_errors(app: FastAPI) -> None:
         return refusal(status_of(error), str(error))
 
     @app.exception_handler(HTTPException)
-    async def of_http(_: Request, error: HTTPException) -> JSONResponse:
+    async def of_http(_: Request, error: HTTPException) -> Response:
+        if error.status_code < 400:
+            return Response(None, error.status_code, error.headers)
         return refusal(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(Exception)
+    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
+        return refusal(500, f"The service failed ({type(error).__name__}). Its log has the cause.")
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         """Without the values, which may be large or secret."""
-        first = error.errors()[0]
-        if first["type"] == "json_invalid":
-            return refusal(400, f"The body is not JSON: {first['ctx']['error']} (character {first['loc'][1]}).")
         if isinstance(error.body, bytes):
-            return refusal(400, "Send the body as JSON, with `Content-Type: application/json`.")
+            return refusal(415, "Send the body as JSON, with `Content-Type: application/json`.")
         places = [(".".join(map(str, e["loc"][1:] or e["loc"]))[:100], e["msg"]) for e in error.errors()[:8]]
         problems = "; ".join(f"{place}: {why.removeprefix('Value error, ')}" for place, why in places)
         return refusal(422, f"The request is not valid: {problems}.")

@@ -1,7 +1,10 @@
 """Runs the service until it is told to stop."""
 
+import signal
 import socket
 import sys
+import threading
+from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -11,8 +14,16 @@ from council.settings import Settings
 from council.web.app import create_app
 from council.web.token import VARIABLE, token_file
 
-DRAIN_SECONDS = 3
-"""An event stream lasts as long as its council, so a stop cannot wait for it. Its reader resumes elsewhere."""
+DRAIN_SECONDS = 10
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """An event stream lasts as long as its council, so a stop cannot wait for it. Its reader resumes later."""
+        for connection in list(self.server_state.connections):
+            if (cycle := getattr(connection, "cycle", None)) and cycle.response_started and not cycle.response_complete:
+                cycle.transport.close()
+        await super().shutdown(sockets)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -21,7 +32,11 @@ def serve(settings: Settings, host: str, port: int) -> None:
     with listen(host, port) as listener:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"Serving on {address}. The token is in {token_file(settings) or VARIABLE}.", file=sys.stderr, flush=True)
-        server_of(app).run([listener])
+        # Once it has drained, uvicorn raises the signal again. A stop that was asked for is no failure.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            server_of(app).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,6 +52,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 def server_of(app: FastAPI) -> uvicorn.Server:
     # No access log: a link to the live page carries a secret.
-    return uvicorn.Server(
+    return _Server(
         uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=DRAIN_SECONDS)
     )

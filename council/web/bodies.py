@@ -1,0 +1,89 @@
+"""What the API takes and gives, beside the request and the record."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import AliasChoices, ConfigDict, Field, StringConstraints
+from pydantic_core import from_json
+
+from council.domain.base import Model
+from council.domain.record import Summary
+from council.domain.request import InlineFile, Name
+from council.domain.request import Request as Convening
+from council.text import decode
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Body(Model):
+    # Built at once: FastAPI silences a needless warning only while it declares a route.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=False)
+
+
+class Start(Convening):
+    """What to convene a council on: the workflow's argument."""
+
+    model_config = Body.model_config
+
+
+class Reply(Body):
+    text: Text = Field(description="One of the gate's choices, an edit of the card, or an answer.")
+    gate: Name | None = Field(None, description="The gate's id. With it, a late reply cannot answer a later gate.")
+
+
+class Note(Body):
+    text: Text
+
+
+class Halt(Body):
+    reason: str = ""
+
+
+class FollowUp(Body):
+    text: Text = Field(validation_alias=AliasChoices("text", "question"), description="A new question or a new fact.")
+    files: list[InlineFile] = Field([], description="More context. A path that was sent before is replaced.")
+    diff: str | None = Field(None, description="review: the change as it is now.")
+    model: Name | None = Field(None, description="One model in place of the roster's.")
+    budget: float | None = Field(None, gt=0, description="The spending cap in US dollars.")
+    unattended: bool = False
+    file_issues: bool = False
+    requested_by: Name | None = None
+
+
+class Dismissal(Body):
+    finding: Name = Field(description="The finding's id.")
+    why: str = ""
+
+
+class Page(Model):
+    councils: list[Summary]
+    next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
+
+
+class Alive(Model):
+    status: str = "ok"
+
+
+def read_json(data: bytes) -> Any:
+    """Stricter than the standard library, which lets in NaN, half a surrogate pair, and nesting without end."""
+    try:
+        return from_json(decode(data) or "", allow_inf_nan=False)
+    except ValueError as error:
+        raise HTTPException(400, f"The body is not JSON: {error}.") from None
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        return read_json(await self.body())
+
+
+class JsonRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def strictly(request: Request) -> Response:
+            return await handle(_JsonRequest(request.scope, request.receive))
+
+        return strictly

@@ -1,0 +1,152 @@
+import asyncio
+import json
+import re
+import stat
+
+import pytest
+
+from chamber import QUESTION, SEATS
+from council.domain import limits
+from council.domain.errors import BadInput
+from council.settings import Settings
+from council.web.serve import listen
+from council.web.token import api_token
+from temporal_server import TemporalServer
+from web_server import serving
+
+DESIGN = {"question": QUESTION, "seats": SEATS}
+JSON = {"Content-Type": "application/json"}
+BAD = [
+    (b"", 422, "required"),
+    (b'{"question": "cut', 400, "not JSON"),
+    (b"\x89PNG\r\n\x1a\n\0\0", 400, "not JSON"),
+    (b'{"question": "half \\ud800 a pair"}', 400, "not JSON"),
+    (b'{"question": "Why?", "budget": NaN}', 400, "not JSON"),
+    (b"[" * 100_000, 400, "not JSON"),
+    ([], 422, "not valid"),
+    ({}, 422, "needs a question"),
+    (DESIGN | {"format": "trial"}, 422, "format"),
+    (DESIGN | {"seats": ["qa-enginer"]}, 422, "qa-engineer"),
+    (DESIGN | {"seats": ["historian"] * 17}, 422, "16"),
+    (DESIGN | {"budget": 100.01}, 422, "max_budget"),
+    (DESIGN | {"question": "why " * 26_000}, 413, "100 KB"),
+    (DESIGN | {"files": [{"path": "big.md", "text": "a" * (limits.CONTEXT_FILE + 1)}]}, 413, "big.md"),
+    (DESIGN | {"files": ["notes.md"]}, 422, "files.0"),
+    (DESIGN | {"workspace": {"cwd": "."}}, 422, "workspace"),
+    (DESIGN | {"check": "make test"}, 422, "check"),
+    (DESIGN | {"snapshot": "0" * 32}, 422, "set by the client"),
+    (DESIGN | {"resume": True}, 422, "set by the client"),
+    (DESIGN | {"follows": "last"}, 404, "no council"),
+    ({"format": "review"}, 422, "something to review"),
+    ({"format": "audit", "paths": ["."]}, 422, "repository"),
+    ({"format": "review", "pr": "17"}, 422, "not a pull request"),
+    ({"format": "review", "pr": "https://github.com/acme/shop/pull/1"}, 422, "not served"),
+]
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(home=tmp_path, logs=tmp_path / "logs", store=str(tmp_path / "store"))
+
+
+async def status_of(reader, writer):
+    status = int((await asyncio.wait_for(reader.readline(), 30)).split()[1])
+    writer.close()
+    return status
+
+
+async def test_a_bad_request_gets_its_cause_and_starts_nothing(web, chamber):
+    for body, status, cause in BAD:
+        content = body if isinstance(body, bytes) else json.dumps(body)
+        answer = await web.http.post("/v1/councils", content=content, headers=JSON)
+        assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
+    form = await web.http.post("/v1/councils", data={"question": QUESTION})
+    assert form.status_code == 415 and "application/json" in form.json()["error"]
+    assert not await chamber.office.store.dates() and not chamber.models.calls
+
+
+async def test_a_body_is_the_same_request_however_it_was_saved(web, chamber):
+    text = json.dumps(DESIGN | {"question": "Is the café's naïve queue enough?"}, indent=2, ensure_ascii=False)
+    saved = [
+        text.encode(),
+        text.encode("utf-8-sig"),
+        text.replace("\n", "\r\n").encode("utf-16"),
+        text.encode("cp1252"),
+    ]
+    headers = JSON | {"Idempotency-Key": chamber.settings.task_queue}
+    assert [(await web.http.post("/v1/councils", content=s, headers=headers)).status_code for s in saved] == [202] * 4
+
+
+async def test_only_a_whole_id_names_a_council(web):
+    id = (await web.http.post("/v1/councils", json=DESIGN)).json()["id"]
+    for part in (id[:-1], "last", "%00", "a" * 300, f"{id}/files/..%2Fcontext.json"):
+        assert (await web.http.get(f"/v1/councils/{part}")).status_code == 404
+
+
+async def test_every_route_but_the_signed_one_needs_the_token(settings):
+    async with serving(settings) as web:
+        assert (await web.http.get("/v1/roles")).json()[0]["summary"]
+        del web.http.headers["Authorization"]
+        paths = (await web.http.get("/openapi.json")).json()["paths"]
+        assert (await web.http.get("/healthz")).json() == {"status": "ok"}
+        for path in paths.keys() - {"/healthz"}:
+            for method in paths[path]:
+                for given in ("", "Bearer", f"Bearer {web.token}x", f"Basic {web.token}", "Bearer é"):
+                    headers = {"Authorization": given.encode()}
+                    answer = await web.http.request(method, re.sub("[{}]", "", path), headers=headers)
+                    assert answer.status_code == 401, (method, path)
+
+
+async def test_a_body_is_refused_before_it_is_sent(settings):
+    async with serving(settings) as web:
+        assert await status_of(*await web.raw("POST /v1/councils", "Content-Length: 100", token=False)) == 401
+        assert await status_of(*await web.raw("POST /v1/github/webhook", "Content-Length: 100")) == 401
+        for path in ("/v1/councils", "/v1/github/webhook", "/"):
+            assert await status_of(*await web.raw(f"POST {path}", f"Content-Length: {limits.HTTP_BODY + 1}")) == 413
+
+
+async def test_a_chunked_body_is_refused_as_it_passes_the_limit(settings):
+    async with serving(settings) as web:
+        reader, writer = await web.raw("POST /v1/councils", "Transfer-Encoding: chunked")
+        writer.write(b"%x\r\n" % (2 * limits.HTTP_BODY) + b" " * (limits.HTTP_BODY + 1))
+        assert await status_of(reader, writer) == 413
+
+
+async def test_with_temporal_down_the_answer_is_503_until_it_is_back(settings, models, tmp_path, monkeypatch):
+    temporal = TemporalServer(tmp_path / "temporal")
+    for name, value in (models.env | {"TEMPORAL_ADDRESS": temporal.address}).items():
+        monkeypatch.setenv(name, value)
+
+    async def statuses():
+        reads = [web.http.get(path) for path in ("/healthz", "/v1/councils", "/v1/councils/a", "/v1/councils/a/events")]
+        async with asyncio.timeout(30):
+            answers = await asyncio.gather(web.http.post("/v1/councils", json=DESIGN), *reads)
+        assert all("Temporal" in a.json()["error"] and a.headers["retry-after"] for a in answers if a.status_code > 500)
+        return [answer.status_code for answer in answers]
+
+    async with serving(settings) as web:
+        assert await statuses() == [503] * 5
+        try:
+            temporal.start()
+            assert await statuses() == [202, 200, 200, 404, 404]
+        finally:
+            temporal.kill()
+        assert await statuses() == [503] * 5
+
+
+def test_the_token_is_made_once_and_kept_private_unless_one_is_set(settings, monkeypatch):
+    file, token = settings.home / "api-token", api_token(settings)
+    assert len(token) >= 40 and api_token(settings) == token
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    file.write_text(f"{token}\r\n", "utf-8-sig")
+    assert api_token(settings) == token
+    file.write_text("\n")
+    with pytest.raises(BadInput, match="api-token must hold one token"):
+        api_token(settings)
+    monkeypatch.setenv("COUNCIL_API_TOKEN", "set-by-the-operator\n")
+    assert api_token(settings) == "set-by-the-operator"
+
+
+def test_a_port_that_is_taken_is_named():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(BadInput, match="another --host or --port"):
+        listen("127.0.0.1", taken.getsockname()[1])
