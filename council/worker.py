@@ -2,16 +2,14 @@
 
 import asyncio
 import gc
-import json
 import logging
 import os
 import signal
 import sys
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from temporalio.client import Client
-from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
+from temporalio.runtime import Runtime
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
@@ -20,8 +18,9 @@ from council.activities.registry import activities
 from council.activities.saving import sweep
 from council.cluster import configured_cluster, connect
 from council.domain.base import Model
-from council.domain.errors import BadInput, Unreachable
+from council.domain.errors import BadInput, CouncilError, Unreachable
 from council.settings import Settings
+from council.telemetry import runtime_for, start_logging
 from council.workflows.council import Council
 
 logger = logging.getLogger("council.worker")
@@ -56,39 +55,41 @@ def build_worker(client: Client, office: Office, runtime: Runtime | None = None,
     )
 
 
-class JsonLines(logging.Formatter):
-    """No prompt, reply or key is ever logged."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        line = {"time": datetime.fromtimestamp(record.created, UTC).isoformat(), "level": record.levelname.lower()}
-        line |= {"logger": record.name, "message": record.getMessage()}
-        line |= {key: getattr(record, key) for key in ("council", "step", "usd", "retry_in") if hasattr(record, key)}
-        return json.dumps(line | ({"error": self.formatException(record.exc_info)} if record.exc_info else {}))
-
-
 async def run(settings: Settings) -> None:
     """Until SIGTERM, after which it finishes the calls in flight."""
     options = configured_cluster()
     if options is None:
         raise BadInput("A worker needs a Temporal cluster. Set TEMPORAL_ADDRESS, or run `council up` for a local one.")
-    office = Office(settings)
+    runtime, office = runtime_for(settings), Office(settings)
     _warm_up(office)
-    metrics = (
-        PrometheusConfig(settings.metrics_address, counters_total_suffix=True) if settings.metrics_address else None
-    )
-    runtime = Runtime(telemetry=TelemetryConfig(metrics=metrics, metric_prefix=""))
-    worker = build_worker(await _connected(options | {"runtime": runtime}), office, runtime, drain=DRAIN_SECONDS)
+    client = await _connected(options | {"runtime": runtime})
+    worker = build_worker(client, office, runtime, drain=DRAIN_SECONDS)
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    async with worker:
-        logger.info("polling the task queue `%s` at %s", settings.task_queue, options["target_host"])
-        while not stopping.is_set():
-            with suppress(Unreachable):
-                await sweep(office)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), SWEEP_SECONDS)
-        logger.info("draining")
-    await office.providers.close()
+    sweeping = asyncio.create_task(_sweep_daily(office))
+    try:
+        async with worker:
+            logger.info("polling the task queue `%s` at %s", settings.task_queue, options["target_host"])
+            await stopping.wait()
+            logger.info("draining")
+    except RuntimeError as error:  # how the SDK reports a namespace that is missing, or closed to this key
+        raise Unreachable(
+            f"Temporal at {options['target_host']} refused the worker: {str(error.__cause__ or error)[:300]}. "
+            f"Check the namespace `{client.namespace}` (TEMPORAL_NAMESPACE) and the credentials."
+        ) from None
+    finally:
+        sweeping.cancel()
+        await office.providers.close()
+    logger.info("stopped")
+
+
+async def _sweep_daily(office: Office) -> None:
+    while True:
+        try:
+            await sweep(office)
+        except Unreachable as error:
+            logger.warning("%s", error)
+        await asyncio.sleep(SWEEP_SECONDS)
 
 
 def _warm_up(office: Office) -> None:
@@ -102,32 +103,27 @@ def _warm_up(office: Office) -> None:
 
 
 async def _connected(options: dict[str, object]) -> Client:
-    warned = False
+    """A server that starts beside the worker is there in a moment; one that is down is not pestered."""
+    tries = 0
     while True:
         try:
             return await connect(options)
         except Unreachable as error:
-            if not warned:
+            if tries % 100 == 0:
                 logger.warning("%s Waiting for it.", error)
-            warned = True
-            await asyncio.sleep(0.1)
+            tries += 1
+            await asyncio.sleep(0.1 if tries < 100 else 2)
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # calls in flight are retried by Temporal
-    handler = logging.StreamHandler()
-    handler.setFormatter(JsonLines())
-    logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    logging.getLogger("council").setLevel(logging.INFO)
-    # A failed call has one line of ours already; Temporal would add a traceback for each attempt.
-    logging.getLogger("temporalio.activity").addFilter(
-        lambda r: not (r.exc_info and r.exc_info[1] and r.exc_info[1].__cause__ is None)
-    )
     try:
-        asyncio.run(run(Settings.load()))
-    except BadInput as error:
+        settings = Settings.load()
+        start_logging(settings)
+        asyncio.run(run(settings))
+    except CouncilError as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, BadInput) else 5)
 
 
 if __name__ == "__main__":
