@@ -13,7 +13,6 @@ from council.cli.output import emit, say, write
 from council.client import Councils, Workspace
 from council.domain import limits
 from council.domain.card import Card
-from council.domain.errors import BadInput
 from council.domain.record import Record
 from council.domain.request import Request
 from council.settings import Settings
@@ -39,21 +38,17 @@ async def convene(
     local_models.make_absolute(request)
 
     if earlier is not None:
-        if common.dry_run:
-            raise BadInput("A follow-up has no dry run. Without --yes, it shows its card and waits for you.")
-        local_models.fetch(local_models.to_fetch(councils, request))
         given = request.model_dump(exclude_defaults=True)
-        council = await councils.follow_up(earlier, id=common.id, workspace=workspace, **given)
-    else:
-        if local_models.lacks_provider(councils, request):
-            asked = None if common.yes or common.dry_run else keyboard
-            request.model = await local_models.stand_by(councils.settings, request, asked)
-        if common.dry_run:
-            return _show_draft(await councils.draft(request, workspace=workspace), request, how)
-        if missing := local_models.to_fetch(councils, request):
-            await councils.draft(request, workspace=workspace)  # bad input is refused before a long download
-            local_models.fetch(missing)
-        council = await councils.start(request, id=common.id, workspace=workspace)
+        request = await councils.follow_up_request(earlier, workspace=workspace, **given)
+    if local_models.lacks_provider(councils, request):
+        asked = None if common.yes or common.dry_run else keyboard
+        request.model = await local_models.stand_by(councils.settings, request, asked)
+    if common.dry_run:
+        return _show_draft(await councils.draft(request, workspace=workspace), request, how)
+    if missing := local_models.to_fetch(councils, request):
+        await councils.draft(request, workspace=workspace)  # bad input is refused before a long download
+        local_models.fetch(missing)
+    council = await councils.start(request, id=common.id, workspace=workspace)
     if council.joined:
         say(f"{council.id} was started before with the same input, so this joins it.")
     return await follow(councils, council, how, keyboard, sarif=sarif)

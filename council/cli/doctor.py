@@ -9,8 +9,8 @@ from council.client import Councils
 from council.domain.base import Model
 from council.domain.errors import CouncilError
 from council.domain.models import Offer
-from council.embedded import service
 from council.embedded.folder import Folder
+from council.embedded.service import Service, find
 from council.logs import Logs
 from council.providers.catalog import catalog
 from council.providers.registry import Providers
@@ -30,7 +30,7 @@ class ProviderReport(Model):
 class Report(Model):
     providers: list[ProviderReport]
     paths: dict[str, str]
-    service: service.Service | None = None
+    service: Service | None = None
     cluster: str | None = None
     """The address of the user's own Temporal, if one is configured."""
     problems: list[str] = []
@@ -58,7 +58,7 @@ async def examine(settings: Settings) -> Report:
     report, held = Report(providers=[], paths={name: str(path) for name, path in paths.items()}), []
     try:
         if councils.is_embedded:
-            report.service, held = service.find(settings), held_by_worker(settings)
+            report.service, held = find(settings), held_by_worker(settings)
         else:
             from council.cluster import configured_cluster
 

@@ -28,7 +28,6 @@ async def list_(
     waiting: Annotated[bool, flag("Only those that wait at a gate.")] = False,
     json: Json = False,
 ) -> None:
-    """Running and saved councils, newest first."""
     from council.cli.listing import show_list
     from council.cli.output import emit, say
 
@@ -42,7 +41,6 @@ async def list_(
 
 
 async def status(id: Id, /, *, json: Json = False) -> None:
-    """A council as it is now."""
     from council.cli.listing import show_status
     from council.cli.output import emit
 
@@ -55,7 +53,6 @@ async def status(id: Id, /, *, json: Json = False) -> None:
 
 
 async def attach(id: Id, /, *, sarif: Sarif = None, how: Following | None = None) -> int:
-    """Replay a council, then follow it."""
     from council.cli.following import check_options, follow
     from council.cli.keyboard import Keyboard
 
@@ -72,7 +69,6 @@ async def reply(
     sarif: Sarif = None,
     how: Following | None = None,
 ) -> int:
-    """Answer the open gate, then follow the council."""
     from council.cli.files import read_text
     from council.cli.following import check_options, follow, with_whole_paths
     from council.cli.keyboard import Keyboard
@@ -89,7 +85,6 @@ async def reply(
 async def note(
     id: Id, /, *text: Annotated[str, flag("The note, or - to read it from standard input.")], json: Json = False
 ) -> None:
-    """Tell the seats something for the next round."""
     from council.cli.files import read_text
     from council.cli.output import answer
 
@@ -99,7 +94,6 @@ async def note(
 
 
 async def halt(id: Id, /, *, json: Json = False) -> int:
-    """Stop a council, and save its partial log."""
     from council.cli.output import answer
     from council.cli.results import ending
 
@@ -110,7 +104,6 @@ async def halt(id: Id, /, *, json: Json = False) -> int:
 
 
 async def resume(id: Id, /, *, sarif: Sarif = None, how: Following | None = None) -> int:
-    """Go on with a halted or failed council."""
     from council.cli.following import check_options, follow
     from council.cli.keyboard import Keyboard
 
@@ -129,7 +122,6 @@ async def show(
     html: Annotated[bool, flag("One self-contained page, with the log and the transcript.")] = False,
     json: Json = False,
 ) -> None:
-    """Print a council's log."""
     from council.cli.output import document, emit, say
     from council.cli.results import ending
     from council.domain.errors import BadInput, Conflict
@@ -166,7 +158,6 @@ async def dismiss(
     share: Annotated[bool, flag("Also write it to .council/dismissed.toml, for you to commit.")] = False,
     json: Json = False,
 ) -> None:
-    """Never raise a finding again on this project."""
     from council.cli.output import answer
     from council.client import Workspace
 
@@ -182,7 +173,6 @@ async def handoff(
     out: Annotated[Path | None, option("DIR", "Write a file for each task there, in place of printing.")] = None,
     json: Json = False,
 ) -> None:
-    """A brief for each task of the execution plan."""
     from council.cli.files import write_new
     from council.cli.output import document, emit, write
     from council.render.handoff import handoff_briefs
@@ -199,7 +189,6 @@ async def handoff(
 
 
 async def delete(id: Id, /, *, json: Json = False) -> None:
-    """Remove a council's log, history and stored files."""
     from council.cli.output import answer
 
     council = await _council(id)
@@ -208,13 +197,9 @@ async def delete(id: Id, /, *, json: Json = False) -> None:
 
 
 async def open_(id: Id | None = None, /, *, json: Json = False) -> None:
-    """Open the live page in a browser."""
     from council.cli.browser import open_page
     from council.cli.output import answer
 
     councils = _councils()
     url = await open_page(councils.settings, None if id is None else (await councils.get(id)).id)
     answer(json, {"url": url}, url)
-
-
-COMMANDS = (list_, status, attach, reply, note, halt, resume, show, dismiss, handoff, delete, open_)

@@ -9,7 +9,6 @@ JsonErrors = Annotated[bool, flag("If it cannot start, print the error as JSON."
 
 
 def roles(*, json: Json = False) -> None:
-    """The built-in roles, and your role files and skills."""
     from council.cli.listing import show_roles
     from council.cli.output import emit, say
     from council.client import Councils, Workspace
@@ -25,7 +24,6 @@ def roles(*, json: Json = False) -> None:
 
 
 async def doctor(*, json: Json = False) -> None:
-    """Check the providers, and name the paths and the service."""
     from council.cli.doctor import examine
     from council.cli.output import answer
     from council.settings import Settings
@@ -35,7 +33,6 @@ async def doctor(*, json: Json = False) -> None:
 
 
 async def up(*, json: Json = False) -> None:
-    """Start the embedded service, and keep it running."""
     from council.cli.output import answer
     from council.client import Councils
     from council.domain.errors import BadInput
@@ -51,18 +48,19 @@ async def up(*, json: Json = False) -> None:
 
 
 def down(*, json: Json = False) -> None:
-    """Stop the embedded service. Councils go on at its next start."""
     from council.cli.output import answer
     from council.embedded import service
     from council.settings import Settings
+    from council.web.page import local
 
-    stopped = service.stop(Settings.load())
+    settings = Settings.load()
+    local.stop(settings)  # first, or an open tab would start the service again
+    stopped = service.stop(settings)
     text = "Stopped. Open councils go on at the next start." if stopped else "The embedded service was not running."
     answer(json, {"service": None, "stopped": stopped}, text)
 
 
 def worker(*, json: JsonErrors = False) -> None:
-    """Run a worker for your own Temporal cluster."""
     from council.embedded.launch import Launch
     from council.settings import Settings
 
@@ -77,7 +75,6 @@ def serve(
     port: Annotated[int, option("PORT", "The port to listen on.", show_default=True)] = 8000,
     json: JsonErrors = False,
 ) -> None:
-    """Run the HTTP service."""
     from council.domain.errors import BadInput
     from council.settings import Settings
     from council.web import serve
@@ -88,10 +85,6 @@ def serve(
 
 
 def mcp(*, json: JsonErrors = False) -> None:
-    """Run the MCP server, on standard input and output."""
     from council.mcp import server
 
     server.serve()
-
-
-COMMANDS = (roles, doctor, up, down, worker, serve, mcp)

@@ -6,6 +6,10 @@ from typing import Annotated, Any, Literal
 from council.cli.options import Convening, Following, Id, Members, Question, Sarif, flag, listed, option
 
 _FAIL_ON = "Exit with 1 if a finding this serious is confirmed, and with 5 if that is unclear."
+_DIFF = (
+    "A file with a diff or a plan, or - for standard input. With none, the branch's changes against the default "
+    "branch, with uncommitted and untracked work."
+)
 Common, How = Convening | None, Following | None
 
 
@@ -16,12 +20,11 @@ async def _convene(common: Common, how: How, **given: Any) -> int:
 
 
 async def design(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    """Engineering roles debate a technical decision. The default."""
     return await _convene(common, how, format="design", question=request)
 
 
 async def review(
-    diff: Annotated[str | None, flag("A file with a diff or a plan, or - for standard input.")] = None,
+    diff: Annotated[str | None, flag(_DIFF)] = None,
     /,
     *,
     base: Annotated[str | None, option("REV", "Review the changes since this revision.")] = None,
@@ -40,10 +43,6 @@ async def review(
     common: Common = None,
     how: How = None,
 ) -> int:
-    """Models of several providers review a diff or a plan.
-
-    With no DIFF, it takes the branch's changes against the default branch, with uncommitted and untracked work.
-    """
     from council.cli.files import read_diff, read_record
     from council.client import Workspace
     from council.domain.errors import BadInput
@@ -87,7 +86,6 @@ async def audit(
     common: Common = None,
     how: How = None,
 ) -> int:
-    """Find the worst problems in a codebase."""
     fields = {"paths": list(path), "focus": focus, "only": only, "continues": continues, "fail_on": fail_on}
     return await _convene(common, how, sarif=sarif, format="audit", **fields)
 
@@ -102,7 +100,6 @@ async def experts(
     common: Common = None,
     how: How = None,
 ) -> int:
-    """Experts debate, discuss, improve or grade something."""
     from council.client import Workspace
 
     fields = {"question": request, "mode": mode, "count": count}
@@ -110,17 +107,14 @@ async def experts(
 
 
 async def perspectives(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    """A quick call between three to five viewpoints."""
     return await _convene(common, how, format="perspectives", question=request)
 
 
 async def board(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    """Twelve advisors weigh a business or life decision."""
     return await _convene(common, how, format="board", question=request)
 
 
 async def panel(request: Question, /, *, members: Members = None, common: Common = None, how: How = None) -> int:
-    """Several models answer, then rank each other's answers."""
     return await _convene(common, how, format="panel", question=request, members=listed(members))
 
 
@@ -132,8 +126,4 @@ async def follow_up(
     common: Common = None,
     how: How = None,
 ) -> int:
-    """Reconvene a council on a new question or fact."""
     return await _convene(common, how, earlier=earlier, question=text)
-
-
-COMMANDS = (design, review, audit, experts, perspectives, board, panel, follow_up)

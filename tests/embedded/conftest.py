@@ -1,14 +1,16 @@
 import asyncio
 import os
 import shlex
+import shutil
 import time
 from contextlib import suppress
+from unittest import mock
 
 import psutil
 import pytest
 from temporalio.client import Client
 
-from council.embedded import service
+from council.embedded import server, service
 from council.embedded.binary import find_binary
 from council.embedded.folder import Folder
 from council.embedded.launch import KEY_PREFIXES
@@ -25,7 +27,13 @@ class Home:
 
     @property
     def settings(self):
-        return Settings.load()
+        with mock.patch.dict(os.environ, COUNCIL_HOME=str(self.path)):
+            return Settings.load()
+
+    def seed(self, database):
+        self.folder.path.mkdir(mode=0o700, parents=True)
+        shutil.copy(database, self.folder.database)
+        return self
 
     async def ensure(self, **options):
         return await service.ensure(self.settings, **options)
@@ -48,6 +56,9 @@ class Home:
         self.opened += 1
         client = await Client.connect(running.address)
         return await client.start_workflow("Council", id=f"council-{self.opened}", task_queue="elsewhere")
+
+    async def takes_councils(self, running):
+        return await self.is_open(running, (await self.open_council(running)).id)
 
     async def is_open(self, running, name):
         client = await Client.connect(running.address)
@@ -88,3 +99,30 @@ def home(request, tmp_path, monkeypatch):
     settings = Settings.load()
     yield Home(path)
     service.stop(settings)
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("database")
+
+    async def create():
+        binary = await find_binary(Settings(home=folder, logs=folder, store=str(folder)))
+        await server.create_database(binary, folder / "temporal.db")
+
+    asyncio.run(create())
+    return folder / "temporal.db"
+
+
+@pytest.fixture
+def used_home(home, empty_database):
+    """With a database already, which halves the time of a start."""
+    return home.seed(empty_database)
+
+
+@pytest.fixture
+def more_homes(home, empty_database, tmp_path):
+    homes = [Home(tmp_path / name).seed(empty_database) for name in ("second", "third")]
+    yield homes
+    for each in homes:
+        if each.path.exists():
+            each.stop()

@@ -31,7 +31,8 @@ def variables(pid):
     return psutil.Process(pid).environ()
 
 
-async def test_only_the_worker_holds_keys_and_none_reaches_the_disk(home, monkeypatch):
+async def test_only_the_worker_holds_keys_and_a_new_one_replaces_it_keeping_the_others(used_home, monkeypatch):
+    home = used_home
     home.configure(
         '[providers.lab]\nkind = "compatible"\nbase_url = "http://127.0.0.1:9/v1"\n'
         'api_key_env = "LAB_TOKEN"\ndeep = "m"\nstandard = "m"\n'
@@ -46,6 +47,19 @@ async def test_only_the_worker_holds_keys_and_none_reaches_the_disk(home, monkey
     assert holders == {(running.worker_pid, "OPENAI_API_KEY"), (running.worker_pid, "LAB_TOKEN")}
     assert not [file for file in home.path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
+    old = psutil.Process(running.worker_pid)
+    monkeypatch.delenv("LAB_TOKEN")
+    monkeypatch.setenv("OPENAI_API_KEY", NEW_KEY)
+    assert await home.ensure() == running
+    second = await home.ensure(refresh="now")
+    assert second.server_pid == running.server_pid
+    assert variables(second.worker_pid)["OPENAI_API_KEY"] == NEW_KEY
+    assert variables(second.worker_pid)["LAB_TOKEN"] == KEY
+    await home.until(lambda: home.gone(old))
+
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert await home.ensure(refresh="now") == second
+
 
 async def test_a_key_that_a_child_prints_is_not_logged(home):
     home.folder.path.mkdir()
@@ -55,28 +69,12 @@ async def test_a_key_that_a_child_prints_is_not_logged(home):
     assert home.folder.log("worker").read_text() == "bad key $OPENAI_API_KEY\n"
 
 
-async def test_a_new_key_replaces_the_worker_and_keeps_the_keys_that_the_shell_lacks(home, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    first = await home.ensure(refresh="now")
-    old = psutil.Process(first.worker_pid)
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setenv("OPENAI_API_KEY", NEW_KEY)
-    assert await home.ensure() == first
-
-    second = await home.ensure(refresh="now")
-    assert second.server_pid == first.server_pid
-    assert variables(second.worker_pid)["OPENAI_API_KEY"] == NEW_KEY
-    assert variables(second.worker_pid)["ANTHROPIC_API_KEY"] == KEY
-    await home.until(lambda: home.gone(old))
-
-    monkeypatch.delenv("OPENAI_API_KEY")
-    assert await home.ensure(refresh="now") == second
-
-
-async def test_a_start_leaves_the_worker_alone_until_no_call_is_in_flight(home, monkeypatch):
+@pytest.mark.timeout(55)  # under the minute that it would wait for news of a queue whose name has a slash
+async def test_a_start_leaves_the_worker_alone_until_no_call_is_in_flight(used_home, monkeypatch):
+    home = used_home
     home.configure("idle_minutes = 0.1")
-    first = await home.ensure(keep=True)
+    monkeypatch.setenv("COUNCIL_TASK_QUEUE", "team/council")
+    first = await home.ensure(refresh="now", keep=True)
     client = await Client.connect(first.address)
     async with Worker(client, task_queue="test", workflows=[CouncilWithACall]):
         council = await client.start_workflow("Council", id="busy", task_queue="test")
@@ -117,7 +115,8 @@ def test_settings_and_code_count_as_a_change_and_other_variables_do_not(home, tm
     assert Launch.of_caller(home.settings).differs_from(before)
 
 
-async def test_a_worker_that_cannot_start_is_quoted_and_recovers_once_mended(home):
+async def test_a_worker_that_cannot_start_is_quoted_and_recovers_once_mended(used_home):
+    home = used_home
     settings = home.settings
     home.configure("budgt = 3")
     with pytest.raises(Unreachable, match=r"(?s)worker exited with code 2.*budgt"):
@@ -126,9 +125,3 @@ async def test_a_worker_that_cannot_start_is_quoted_and_recovers_once_mended(hom
 
     home.configure("budget = 3")
     assert not home.gone(psutil.Process((await home.ensure(refresh="if_idle")).worker_pid))
-
-
-@pytest.mark.timeout(50)  # under the minute that it would wait for an answer that cannot come
-async def test_a_task_queue_may_have_a_slash_in_its_name(home, monkeypatch):
-    monkeypatch.setenv("COUNCIL_TASK_QUEUE", "team/council")
-    assert await home.ensure(refresh="now") == home.find()
