@@ -61,10 +61,10 @@ def start_logging(settings: Settings) -> None:
     logging.captureWarnings(True)
     logging.getLogger("council").setLevel(logging.INFO)
     activity.logger.activity_info_on_message = workflow.logger.workflow_info_on_message = False
-    activity.logger.base_logger.addFilter(_without_noise)
+    activity.logger.base_logger.addFilter(without_noise)
 
 
-def _without_noise(record: logging.LogRecord) -> bool:
+def without_noise(record: logging.LogRecord) -> bool:
     """Temporal logs a traceback for each failed attempt. Only a fault of ours deserves one."""
     error = record.exc_info and record.exc_info[1]
     if isinstance(error, ApplicationError) and error.type == "Unreachable":
