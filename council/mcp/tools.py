@@ -40,25 +40,25 @@ class Tools:
         context: Annotated[str, Field(description="Facts and constraints that are in no file.")] = "",
         folder: Annotated[str, Field(description="The project's folder, if not the server's own.")] = ".",
         seats: Annotated[Names, Field(description="ROLE or ROLE=MODEL each, in place of the chair's choice.")] = None,
-        model: Annotated[str | None, Field(description="One model for all seats, as provider:model.")] = None,
+        model: Annotated[str, Field(description="One model for all seats, as provider:model.")] = "",
         members: Annotated[Names, Field(description="review, panel: the models.")] = None,
         budget: Annotated[float | None, Field(description="The spending cap in US dollars.")] = None,
-        language: str | None = None,
-        diff: Annotated[str | None, Field(description="review: a diff or a plan, in place of the branch.")] = None,
-        base: Annotated[str | None, Field(description="review: the revision to compare with.")] = None,
+        language: str = "",
+        diff: Annotated[str, Field(description="review: a diff or a plan, in place of the branch.")] = "",
+        base: Annotated[str, Field(description="review: the revision to compare with.")] = "",
         staged: Annotated[bool, Field(description="review: only what is staged.")] = False,
-        pr: Annotated[str | None, Field(description="review: a GitHub pull request's URL.")] = None,
+        pr: Annotated[str, Field(description="review: a GitHub pull request's URL.")] = "",
         intent: Annotated[str, Field(description="review: what the change is meant to do.")] = "",
         out_of_scope: Annotated[str, Field(description="review: what not to judge.")] = "",
         fail_on: Annotated[Priority | None, Field(description="review, audit: the lowest failing priority.")] = None,
         paths: Annotated[Names, Field(description="audit: the folders to cover.")] = None,
         focus: Annotated[str, Field(description="audit: what to look for above all.")] = "",
         mode: Annotated[ExpertsMode | None, Field(description="experts: how they work together.")] = None,
-        artifact: Annotated[str | None, Field(description="experts: the file to improve or grade.")] = None,
+        artifact: Annotated[str, Field(description="experts: the file to improve or grade.")] = "",
         no_repo: Annotated[bool, Field(description="Let seats read nothing but `files`.")] = False,
         unattended: Annotated[bool, Field(description="Skip all gates. Only if the user said so.")] = False,
-        follows: Annotated[str | None, Field(description="A finished council to reconvene on `question`.")] = None,
-        id: Annotated[str | None, Field(description="The same id and input joins that council, free.")] = None,
+        follows: Annotated[str, Field(description="A finished council to reconvene on `question`.")] = "",
+        id: Annotated[str, Field(description="The same id and input joins that council, free.")] = "",
         wait: Wait = USUAL_WAIT,
     ) -> Annotated[CallToolResult, Standing]:
         """Starts a council of several language models. It costs money and takes minutes, so it first stops at a plan
@@ -72,14 +72,13 @@ class Tools:
         cwd = Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 (this one leaves an unknown ~name alone)
         if not cwd.is_dir():
             raise BadInput(f"{cwd} is not a folder. Give the project's folder as an absolute path.")
-        workspace = Workspace(cwd=cwd, files=files or (), artifact=artifact, base=base, staged=staged)
+        workspace = Workspace(cwd, files or (), artifact=artifact or None, base=base or None, staged=staged)
         given: dict[str, Any] = {
             "files": [{"path": "context", "text": context}] if context.strip() else None,
             **{"seats": seats, "model": model, "members": members, "budget": budget, "language": language},
             **{"diff": diff, "pr": pr, "intent": intent, "out_of_scope": out_of_scope, "fail_on": fail_on},
             **{"paths": paths, "focus": focus, "mode": mode, "no_repo": no_repo, "unattended": unattended},
         }
-        # Some models fill each optional argument with an empty value.
         fields = {name: value for name, value in given.items() if value not in (None, "", [])}
         id = id or new_id("follow-up" if follows else format)
         if follows:
@@ -101,7 +100,7 @@ class Tools:
         self,
         id: Id,
         text: Annotated[str, Field(description="The user's answer, in the form of one of the gate's choices.")],
-        gate: Annotated[str | None, Field(description="The id of the gate that the user saw.")] = None,
+        gate: Annotated[str, Field(description="The id of the gate that the user saw.")] = "",
         wait: Wait = USUAL_WAIT,
     ) -> Annotated[CallToolResult, Standing]:
         """Passes the user's answer to the open gate, then waits as `status` does."""
