@@ -66,6 +66,10 @@ class Code:
 
     def __post_init__(self) -> None:
         self.files = {file.path: file for file in self.change.sent} if self.change else {}
+        self._renamed: dict[str, list[str]] = {}
+        for file in self.files.values():
+            if file.old_path:
+                self._renamed.setdefault(file.old_path, []).append(file.path)
         self._versions = lru_cache(256)(lambda path: list(self._versions_of(path)))
 
     def anchor(self, path: str, line: int | None, quote: str, *, removed: bool | None = None) -> Anchor | None:
@@ -82,7 +86,7 @@ class Code:
         return elsewhere[0] if len(elsewhere) == 1 else None
 
     def is_applied(self, path: str) -> bool:
-        return path not in self.files or self.files[path].is_applied_to((self.read(path) or "").split("\n"))
+        return path not in self.files or self.files[path].is_applied_to(self._rows(path))
 
     def surroundings(self, path: str, line: int, *, removed: bool = False) -> dict[str, str]:
         """What a refuter or the fixer is shown, by label."""
@@ -103,11 +107,14 @@ class Code:
             return [PLAN, *self.matching(path)]
         path = re.sub(r":\d+(-\d+)?$", "", path.strip("`'\" ")).removeprefix("./")
         for name in (path, path.removeprefix("a/").removeprefix("b/")):
-            changed = [p for p, file in self.files.items() if name in (p, file.old_path)]
+            changed = [name] * (name in self.files) + self._renamed.get(name, [])
             changed = changed or [p for p in self.files if p.endswith(f"/{name}")]
             if found := list(dict.fromkeys(changed + self.matching(name)[:20])):
                 return found
         return []
+
+    def _rows(self, path: str) -> list[str]:
+        return (self.read(path) or "").removesuffix("\n").split("\n")
 
     def _find(self, path: str, line: int, quote: str, removed: bool | None) -> Anchor | None:
         for version in self._versions(path):
@@ -132,7 +139,7 @@ class Code:
         if self.change and path == PLAN and self.change.plan:
             yield Version(list(enumerate(self.change.plan.split("\n"), 1)))
         lines = list(self.files[path].lines()) if path in self.files else []
-        whole, applied = list(enumerate((self.read(path) or "").split("\n"), 1)), self.is_applied(path)
+        whole, applied = list(enumerate(self._rows(path), 1)), self.is_applied(path)
         gone = frozenset(line.old for line in lines if line.side == "removed" and line.old is not None)
         if applied:
             yield Version(whole)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
-from math import inf
+from math import inf, sqrt
 
 from council.domain.anchors import Anchor, Code
 from council.domain.base import Model, digest
@@ -16,7 +16,7 @@ from council.domain.replies.review import Raised
 STATE_ORDER = ("confirmed", "unverified", "unanchored", "fixed", "withdrawn", "dismissed", "refuted")
 
 # Place can only rule a match out: one line can hold two faults. These are the least likeness of two texts.
-SAME_FAULT = 0.27
+SAME_FAULT = 0.29
 REPEATED = 0.8
 """A seat that reports two things means two, unless it says the same again."""
 REWORDED = 0.12
@@ -180,7 +180,7 @@ def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def _likeness(findings: Sequence[Finding]) -> list[list[float]]:
-    """Words of the quoted code say where a fault is more than what it is, so they count half."""
+    """Words of the quoted code say where a fault is more than what it is, so the texts must be alike without them too."""
 
     def without_code(text: str, finding: Finding) -> str:
         quoted = set(re.findall(r"\w+", f"{finding.path} {finding.code or finding.quote}".lower(), re.A))
@@ -193,7 +193,7 @@ def _likeness(findings: Sequence[Finding]) -> list[list[float]]:
         for text, own in zip(texts, map(without_code, texts, findings), strict=True)
     ]
     pairs = zip(similarities(texts), similarities(bare), strict=True)
-    return [[(a + b) / 2 for a, b in zip(*rows, strict=True)] for rows in pairs]
+    return [[sqrt(a * b) for a, b in zip(*rows, strict=True)] for rows in pairs]
 
 
 def _gap(one: Finding, other: Finding) -> int:

@@ -72,7 +72,7 @@ class Council:
 
     async def _meet(self, prepared: Prepared) -> None:
         if prepared.card is None:
-            return nothing_to_review(self.clerk)
+            return nothing_to_review(self.clerk, prepared.commit)
         card = await approved_card(self.clerk, self.gates, prepared, prepared.card)
         brief = await self.clerk.quickly(WRITE_BRIEF, OnCard(place=prepared.place, card=card))
         meeting = Meeting(self.clerk, self.gates, prepared, card, brief.ref)

@@ -17,6 +17,7 @@ from council.domain.review_messages import (
     ApplyEdits,
     BriefFixer,
     PlanReading,
+    ReadingPlan,
     RunChecks,
 )
 from council.domain.review_minutes import Fix
@@ -26,14 +27,16 @@ from council.workflows.meeting import Meeting
 
 FIXER = "fixer"
 FINDINGS_AT_ONCE = 12
+NO_TREE = "Nothing can be fixed: there is no copy of the files with this diff applied. Apply it, and review the branch."
 AT_THE_CAP = "It reached the spending cap."
 
 
-async def fix(meeting: Meeting, minutes: ReviewMinutes) -> None:
+async def fix(meeting: Meeting, minutes: ReviewMinutes, plan: ReadingPlan) -> None:
     result = minutes.fix = Fix()
-    stopped = AT_THE_CAP
-    with meeting.until_the_cap():
-        stopped = await FixLoop(meeting, minutes, result).run()
+    stopped = AT_THE_CAP if plan.is_applied else NO_TREE
+    if plan.is_applied:
+        with meeting.until_the_cap():
+            stopped = await FixLoop(meeting, minutes, result).run()
     result.stopped, result.agreed = stopped, not stopped
     meeting.minute(minutes)
 

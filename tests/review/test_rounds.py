@@ -1,0 +1,95 @@
+import shutil
+
+from council.client import Workspace
+from reviewing import (
+    FAULTY,
+    FAULTY_LINE,
+    INJECTION,
+    OTHER_FAULT,
+    REWORDED,
+    SOUND_LINE,
+    calls_of,
+    report,
+    run,
+    script,
+    shop,
+    states,
+    verdict,
+)
+
+ONE = {"members": ["anthropic"]}
+
+
+async def forget_everything(chamber):
+    await chamber.stop_worker()
+    shutil.rmtree(chamber.home)
+    shutil.rmtree(chamber.logs)
+    await chamber.restart()
+
+
+async def test_the_ledger_follows_each_finding_to_its_end(chamber):
+    script(chamber, reading=report(INJECTION, OTHER_FAULT, score=3))
+    first = await run(chamber, repo := shop(chamber), **ONE)
+    injection, slow = (finding.id for finding in first.findings)
+
+    script(chamber)
+    silent = await run(chamber, repo, **ONE)
+    assert (silent.outcome, states(silent), len(calls_of(chamber, "refutation"))) == ("fail", ["confirmed"] * 2, 2)
+
+    repo.write({"shop/users.py": "# Users\n" * 9 + FAULTY})
+    script(
+        chamber,
+        reading=report(REWORDED),
+        refutation=lambda c: verdict("refuted" if "blob" in c.prompt else "confirmed"),
+    )
+    moved = await run(chamber, repo, **ONE)
+    assert [(f.id, f.state, f.line, f.round) for f in moved.findings] == [
+        (injection, "confirmed", 14, 1),
+        (slow, "withdrawn", 14, 1),
+    ]
+
+    repo.write({"shop/users.py": FAULTY.replace(FAULTY_LINE, SOUND_LINE)})
+    script(chamber, reading=report(score=9))
+    last = await run(chamber, repo, **ONE)
+    assert (last.outcome, [(f.id, f.state) for f in last.findings]) == ("pass", [(injection, "fixed")])
+    assert [(score.round, score.score) for score in last.scores] == [(1, 3), (2, 7), (3, 7), (4, 9)]
+    assert first.minutes.digest == silent.minutes.digest != last.minutes.digest
+
+    repo.git("switch", "--quiet", "-c", "another")
+    assert (await run(chamber, repo, **ONE)).minutes.round == 1
+
+
+async def test_previous_carries_the_ledger_to_a_machine_with_no_memory(chamber):
+    script(chamber, reading=report(INJECTION))
+    first = await run(chamber, repo := shop(chamber), **ONE)
+    await forget_everything(chamber)
+    repo.commit({"shop/users.py": FAULTY.replace("    return", "    assert name.isalnum()\n    return")})
+    repo.git("switch", "--quiet", "--detach")
+    script(chamber, refutation=verdict("refuted", fixed=True))
+    second = await run(chamber, repo, previous=first.model_dump(mode="json"), **ONE)
+    assert [(f.id, f.state) for f in second.findings] == [(first.findings[0].id, "fixed")]
+    assert (second.minutes.round, len(second.scores), second.outcome) == (2, 2, "pass")
+
+
+async def test_a_dismissal_holds_here_at_once_and_elsewhere_once_it_is_in_the_base(chamber):
+    script(chamber, reading=report(INJECTION))
+    first = await run(chamber, repo := shop(chamber), **ONE)
+    council = await chamber.councils.get(first.id)
+    await council.dismiss(first.findings[0].id, "Names are checked upstream.", share_in=Workspace(cwd=repo.root))
+    script(chamber, reading=report(REWORDED))
+    here = await run(chamber, repo, change="another change", **ONE)
+    assert (here.outcome, states(here), len(calls_of(chamber, "refutation"))) == ("pass", ["dismissed"], 1)
+
+    await forget_everything(chamber)
+    assert (await run(chamber, repo, **ONE)).outcome == "fail"
+
+    repo.git("add", ".council")
+    repo.git("commit", "--quiet", "-m", "Dismiss it")
+    repo.git("branch", "--force", "main")
+    shared = await run(chamber, repo, **ONE)
+    assert (shared.outcome, shared.findings[0].reason) == ("pass", "Names are checked upstream.")
+
+    repo.git("rm", "-r", ".council")
+    repo.git("commit", "--quiet", "-m", "Take that back")
+    repo.git("branch", "--force", "main")
+    assert (await run(chamber, repo, **ONE)).outcome == "fail"
