@@ -11,7 +11,7 @@ from council.domain.commands import CHOICES, read_budget
 from council.domain.errors import BadInput
 from council.domain.request import Request
 from council.text import decode
-from council.workspace.named import _text_of, _Unusable
+from council.workspace.named import text_of_file
 
 _TEXTS = ("format", "question", "model", "chair", "language")
 _OWN_TEXTS = {"review": ("intent", "out_of_scope", "fail_on"), "audit": ("focus",), "experts": ("mode", "count")}
@@ -79,10 +79,3 @@ def _diff(form: FormData) -> str:
     if not text:
         raise BadInput(f"{name} is empty or not text. Upload the output of `git diff`, or a plan.")
     return text
-
-
-def text_of_file(label: str, data: bytes) -> str:
-    try:
-        return _text_of(data)
-    except _Unusable as unusable:
-        raise unusable.error(label) from None
