@@ -147,6 +147,7 @@ class Sitting:
                     async with asyncio.timeout(FRAME_SECONDS):
                         await self._change()
                 self._progress.tell(self._record)
+                self._progress.warn(self._health)
 
     async def _ask(self, gate: Gate, keyboard: Keyboard) -> None:
         from rich.columns import Columns

@@ -12,8 +12,9 @@ from council.domain.formats import CHAIR
 from council.domain.record import Record
 from council.render.markdown import printable
 
-SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER = "◐◓◑◒"
 NAME_CELLS = 26
+STANCE_STYLES = {"BLOCK": "red", "AGAINST": "red", "CONCERNS": "yellow", "CONDITIONAL": "yellow"}
 
 
 def one_line(text: str, style: str = "") -> Text:
@@ -23,7 +24,7 @@ def one_line(text: str, style: str = "") -> Text:
 class LiveView:
     def __init__(self, record: Record, health: Health, now: datetime | None = None) -> None:
         self._record, self._health, self._now = record, health, now or datetime.now(UTC)
-        self._spinner = SPINNER[int(self._now.timestamp() * 8) % len(SPINNER)]
+        self._spinner = SPINNER[int(self._now.timestamp() * 4) % len(SPINNER)]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         record = self._record
@@ -68,7 +69,8 @@ class LiveView:
         if seat := next((seat for seat in record.seats if seat.role == name and seat.state == "missing"), None):
             return "✗", None, f"missing: {seat.reason}", "red"
         if turn := next((turn for turn in reversed(record.turns) if turn.seat == name), None):
-            return "✓", turn.seconds, " · ".join(filter(None, (turn.stance, turn.option))) or "answered", "green"
+            said = " · ".join(filter(None, (turn.stance, turn.option))) or "answered"
+            return "✓", turn.seconds, said, STANCE_STYLES.get(turn.stance or "", "green")
         return "·", None, "waiting", "dim"
 
 

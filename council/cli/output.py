@@ -17,8 +17,10 @@ WIDEST = 100
 @lru_cache(maxsize=2)
 def console(stream: TextIO) -> "Console":
     from rich.console import Console
+    from rich.theme import Theme
 
-    return Console(file=stream, markup=False, emoji=False, highlight=False)
+    theme = Theme({"markdown.code": "yellow"})  # the default sets a black background
+    return Console(file=stream, markup=False, emoji=False, highlight=False, theme=theme)
 
 
 def emit(document: object) -> None:

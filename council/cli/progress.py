@@ -16,7 +16,7 @@ class Progress:
         self._quiet = quiet
         self._turns, self._remarks = (len(since.turns), len(since.conversation)) if since else (0, 0)
         self._handshake, self._incomplete = (since.handshake, since.incomplete) if since else (None, None)
-        self._troubles: set[tuple[str, str]] = set()
+        self._troubles: set[str] = set()
         self._phase = ""
         self.card_shown = since is not None
 
@@ -42,12 +42,13 @@ class Progress:
             say(f"[{record.phase}]")
 
     def warn(self, health: Health) -> None:
-        """Each trouble once. On a terminal, the live view has them."""
-        troubles = {(retry.step, f"{retry.step} is being retried: {retry.cause}") for retry in health.retries}
-        troubles |= {("", health.problem)} if health.problem else set()
-        for _, text in sorted(troubles - self._troubles):
-            say(text, "yellow")
-        self._troubles |= troubles
+        """Each cause once, however many calls it holds up. The live view has room only for its start."""
+        troubles = {retry.cause: f"{retry.step} is being retried: {retry.cause}" for retry in health.retries}
+        if health.problem and not sys.stderr.isatty():
+            troubles[health.problem] = health.problem
+        for cause in sorted(troubles.keys() - self._troubles):
+            say("\n" * sys.stderr.isatty() + troubles[cause], "yellow")
+        self._troubles |= troubles.keys()
 
     def _turn(self, turn: Turn) -> None:
         to = f"to {', '.join(turn.to)}" if turn.to else ""

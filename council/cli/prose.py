@@ -11,6 +11,8 @@ from rich.text import Text
 
 from council.render.markdown import printable
 
+LONGEST_WORD = 32
+"""In cells. Chinese has no spaces, so a whole sentence counts as one."""
 _FRONT_MATTER = re.compile(r"\A---\ndate: .*?\n---\n", re.S)
 
 
@@ -25,11 +27,30 @@ class _Code(CodeBlock):
 
 
 class _Table(TableElement):
+    """Rich would cut a path or a model's name short. A table too wide for whole words becomes a list."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for table in super().__rich_console__(console, options):
-            for column in table.columns if isinstance(table, Table) else ():
-                column.overflow = "fold"  # rich would cut a path or a model's name short
-            yield table
+        head = [cell.content for cell in self.header.row.cells] if self.header and self.header.row else []
+        rows = [[cell.content for cell in row.cells] for row in self.body.rows] if self.body else []
+        columns = list(zip(head, *rows, strict=False))
+        wanted = [max(cell.cell_len for cell in column) for column in columns]
+        widths = [min(LONGEST_WORD, max(console.measure(cell).minimum for cell in column)) for column in columns]
+        spare = options.max_width - sum(widths) - 2 * (len(widths) - 1)
+        if spare < 0:
+            for first, *rest in rows:
+                yield first
+                for name, cell in zip(head[1:], rest, strict=False):
+                    if cell:
+                        yield Padding(Text.assemble((f"{name}: ", "dim"), cell), (0, 0, 0, 2), expand=False)
+            return
+        for _ in range(min(spare, sum(wanted) - sum(widths))):
+            widths[min((n for n in range(len(widths)) if widths[n] < wanted[n]), key=widths.__getitem__)] += 1
+        table = Table(box=None, padding=(0, 0, 0, 2), pad_edge=False, header_style="dim")
+        for name, width in zip(head, widths, strict=False):
+            table.add_column(name, width=width, overflow="fold")
+        for row in rows:
+            table.add_row(*row)
+        yield table
 
 
 class Prose(Markdown):

@@ -137,12 +137,12 @@ async def test_a_review_gates_a_merge(council, chamber, models):
     again = await council("review", "-", "--yes", "--change", "other", "--previous", previous, "--json", stdin=diff)
     assert (again.code, again.json["outcome"], again.json["minutes"]["round"]) == (0, "fail", 2)
 
+    models.script = lambda call: Turn(fields=FINDING | {"quote": "no such line anywhere", "title": "Leaks a handle"})
+    assert (await council(*review, "--change", "third")).code == 5
+
     dismissed = await council("dismiss", record["id"], record["findings"][0]["id"], "--why", "Never 0.", "--share")
     assert dismissed.code == 0
     assert "Never 0." in Path(".council/dismissed.toml").read_text()
-
-    models.script = lambda call: Turn(fields=FINDING | {"quote": "no such line anywhere", "title": "Leaks a handle"})
-    assert (await council(*review, "--change", "third")).code == 5
 
 
 async def test_a_cluster_that_is_out_of_reach_exits_with_5(offline, monkeypatch):

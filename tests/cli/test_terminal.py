@@ -22,7 +22,7 @@ from council.client import Health, Retry
 from council.domain import record as records
 from council.domain.card import Seat
 from council.domain.cost import Cost
-from council.render.markdown import block
+from council.render.markdown import block, table
 from standin import Turn
 
 TRICKS = "\x1b[2J\x1b]0;title\x07\x9b31m [red]x[/red] &#x202e;&#27; :smile: List<T> [a](https://example.com/b)"
@@ -63,6 +63,15 @@ def test_a_models_words_stay_words():
     assert not {"\x1b", "\x07", "\x9b", "\u202e"} & set(screen)
     for text in ("[red]x[/red]", ":smile:", "List<T>", "https://example.com/b"):
         assert text in screen
+
+
+@pytest.mark.parametrize("columns", [3, 6])
+def test_a_wide_table_breaks_no_name(columns):
+    row = ["accessibility-specialist", "anthropic:claude-sonnet-5-6", *["It changed its mind. " * 4] * (columns - 2)]
+    screen = shown(Prose(table([f"Heading{number}" for number in range(columns)], [row])))
+    assert row[0] in screen
+    assert row[1] in screen
+    assert screen.count("changed") == 4 * (columns - 2)
 
 
 class Pane:
