@@ -133,7 +133,8 @@ async def test_what_is_unsigned_unserved_or_no_push_starts_nothing(hook, chamber
     github.pulls[1]["draft"] = True
     assert "draft" in (await hook.deliver(hook.payload("synchronize"), 200))["reason"]
     github.pulls[1] |= {"draft": False, "origin": "stranger/shop"}
-    assert "forks = true" in (await hook.deliver(fork := hook.payload("opened"), 200))["reason"]
+    fork = hook.payload("opened")
+    assert "forks = true" in (await hook.deliver(fork, 200))["reason"]
     github.repository = "acme/other"
     assert "not served" in (await hook.deliver(hook.payload("opened"), 403))["error"]
     assert not github.calls and not await chamber.office.store.dates()
