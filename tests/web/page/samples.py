@@ -1,8 +1,6 @@
 """Model-written sample replies, so that the page is tested and pictured with text of a real shape."""
 
-import re
-
-from chamber import fields_of, seat_of, task_of
+from chamber import fields_of, seat_of
 from standin import Turn
 
 QUESTION = "Should the job queue move from Redis to Postgres?"
@@ -226,7 +224,7 @@ GENERAL = {
 
 
 def fields_for(call):
-    task, seat, asked = task_of(call), seat_of(call), fields_of(call)
+    seat, asked = seat_of(call), fields_of(call)
     if "settled_when" in asked:
         return CARD | ({} if QUESTION in call.prompt else {"options": [], "question": GENERAL["question"]})
     if "failure_scenario" in asked:
@@ -240,7 +238,7 @@ def fields_for(call):
         return DECISION
     if "findings" in asked:
         return {"findings": FINDINGS, "summary": "The change opens refunds to everyone.", "score": 3 + call.number % 2}
-    if re.match("refutation", task):
+    if {"why", "verdict"} <= asked:
         return {"verdict": "confirmed", "why": "No caller or middleware makes the check."}
     if "next_steps" in asked:
         steps = ["Restore the owner check.", "Bound the amount."]
