@@ -20,6 +20,7 @@ from council.workspace.secrets import is_credential_file, mask
 
 CHECK_SECONDS = 900
 OUTPUT_CHARACTERS = 4000
+ELSEWHERE = "It was not run: checks run only when the worker is on the machine where they were named."
 _READ_BYTES = 200_000
 _NO_KEYS = Spec(name="check", title="A check", kind="command", max_parallel=1)
 
@@ -30,7 +31,8 @@ async def run_checks(office: Office, given: RunChecks) -> Checked:
     if checked := await shelf.load(key := f"checks/{given.place.snapshot}.json", Checked):
         return checked
     if not (order.checks and order.checkout):
-        return Checked(checks=[])
+        promised = (await office.case(given.place)).snapshot.pack.checks
+        return Checked(checks=[Check(command=command, passed=False, output=ELSEWHERE) for command in promised])
     patch = await office.need(given.place.council, given.patch) if given.patch else b""
     variables = {k: v for k, v in environment(_NO_KEYS, office.settings).items() if not k.startswith("GIT_")}
     scratch, is_dropped = TemporaryDirectory(prefix="council-check-", ignore_cleanup_errors=True), threading.Event()

@@ -25,6 +25,8 @@ FURTHER_BY_LINE = 0.02
 NEAR_LINES = 15
 """Further apart, the same words mean the same mistake made twice."""
 MOST_OTHER_TITLES = 4
+STOCK_PHRASE = 25
+"""Bytes. So short a reason, such as "It crashes.", fits any fault."""
 
 
 class Ledger(Model):
@@ -133,7 +135,8 @@ def _needed_to_repeat(fresh: Finding, known: Finding) -> float:
     graver = known.state == "dismissed" and fresh.priority < known.priority
     if same_lines and fresh.concern == known.concern and not graver:
         return REWORDED
-    if known.line is None and known.state == "dismissed":  # the code that the user judged is gone
+    # Where either has no place in today's code, words alone must show that it is what the user judged.
+    if known.state == "dismissed" and (known.line is None or fresh.state == "unanchored"):
         return REPEATED
     return SAME_FAULT + (0.0 if fresh.quote.split() == known.quote.split() else _for_distance(fresh, known))
 
@@ -180,13 +183,13 @@ def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def _likeness(findings: Sequence[Finding]) -> list[list[float]]:
-    """Words of the quoted code say where a fault is more than what it is, so the texts must be alike without them too."""
+    """Words of the quoted code say where a fault is, not what it is, so texts must be alike without them too."""
 
     def without_code(text: str, finding: Finding) -> str:
         quoted = set(re.findall(r"\w+", f"{finding.path} {finding.code or finding.quote}".lower(), re.A))
         return re.sub(r"\w+", lambda word: "" if word[0].lower() in quoted else word[0], text, flags=re.A)
 
-    texts = [f"{finding.title}. {finding.why}" for finding in findings]
+    texts = [f"{f.title}. {f.why}" if len(f.why.encode()) > STOCK_PHRASE else f.title for f in findings]
     # A text that is all code has nothing else to be judged by.
     bare = [
         own if re.search(r"\w", own) else text

@@ -10,10 +10,14 @@ from council.render.markdown import bullets, code, joined, line, some, span, ste
 from council.render.sections import filing
 from council.render.words import Words
 
+SHOWN_PATCH = 3000
+
 
 def sections(record: Record, minutes: ReviewMinutes, words: Words) -> list[str]:
     standing = [finding for finding in record.findings if finding.state in ("confirmed", "unverified")]
-    settled = [finding for finding in record.findings if finding.state in ("fixed", "withdrawn", "dismissed")]
+    # The user's code still has what only the patch fixes, so those findings are shown whole.
+    patched = [f for f in record.findings if f.state == "fixed" and minutes.fix and f.id in minutes.fix.findings]
+    settled = [f for f in record.findings if f.state in ("fixed", "withdrawn", "dismissed") and f not in patched]
     apart = [finding for finding in record.findings if finding.state in ("refuted", "unanchored")]
     facts = [
         f"**{record.outcome}**" if record.outcome else "",
@@ -26,7 +30,7 @@ def sections(record: Record, minutes: ReviewMinutes, words: Words) -> list[str]:
         words.section(
             "outcome", line(" · ".join(filter(None, facts))), line(minutes.decision), bullets(minutes.reasons)
         ),
-        words.section("findings", *(_finding(finding, record, minutes, words) for finding in standing)),
+        words.section("findings", *(_finding(finding, record, minutes, words) for finding in standing + patched)),
         words.section("ledger", bullets(map(_briefly, settled))),
         words.section("set_apart", bullets(map(_briefly, apart))),
         words.section("patch", *_fix(minutes.fix, words)) if minutes.fix else "",
@@ -57,10 +61,10 @@ def _finding(finding: Finding, record: Record, minutes: ReviewMinutes, words: Wo
     item = next((item for item in record.items if item.finding == finding.id), None)
     facts = [
         span(finding.place),
-        finding.state,
+        words("fixed_by_patch") if finding.state == "fixed" else finding.state,
         words("found_by", finders=", ".join(finding.finders)),
         words("checked_by", seat=finding.checked_by) if finding.checked_by else "",
-        words("since_round", round=finding.round) if finding.round < minutes.round else "",
+        words("since_round", round=finding.round) if finding.is_open and finding.round < minutes.round else "",
         span(finding.id) + filing(item, words),
     ]
     return joined(
@@ -88,6 +92,7 @@ def _shared_files(findings: list[Finding]) -> list[str]:
 def _fix(fix: Fix, words: Words) -> list[str]:
     return [
         words("patch_in") if fix.patch else "",
+        code(fix.patch, "diff") if len(fix.patch) <= SHOWN_PATCH else "",
         words("agreed") if fix.agreed else line(fix.stopped),
         bullets(f"{span(check.command)}: {words('green' if check.passed else 'red')}" for check in fix.checks),
         words("no_checks") if fix.patch and not fix.checks else "",

@@ -64,6 +64,7 @@ async def sum_up(meeting: Meeting, minutes: ReviewMinutes) -> None:
     given: Json = {
         "outcome": record.outcome,
         "reasons": minutes.reasons,
+        "round": minutes.round,
         "findings": [
             finding.model_dump(include=shown) | {"why": finding.why[:300]} for finding in record.findings[:40]
         ],
@@ -158,7 +159,13 @@ async def _refute(meeting: Meeting, minutes: ReviewMinutes, plan: ReadingPlan, p
             prompt="review/refutation",
             material=pooled.evidence[finding.id].ref,
             material_tokens=pooled.evidence[finding.id].tokens,
-            given={"format": minutes.format, "earlier": unrepeated, "plan": plan.is_plan, "applied": plan.is_applied},
+            given={
+                "format": minutes.format,
+                "earlier": unrepeated,
+                "also": bool(finding.also),
+                "plan": plan.is_plan,
+                "applied": plan.is_applied,
+            },
             choices={"earlier": ["yes"] * (unrepeated and pooled.changed)},
             tools=True,
         )

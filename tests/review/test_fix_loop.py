@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from chamber import until
+from council.orders import remove_order
 from reviewing import (
     FAULTY,
     FAULTY_LINE,
@@ -126,6 +127,16 @@ async def test_a_refused_edit_gets_one_more_try_and_a_failed_fixer_leaves_the_re
     record = await run(chamber, shop(chamber), **FIX)
     assert (record.outcome, len(calls_of(chamber, "fix")), patch_file(record).exists()) == ("fail", 2, False)
     assert record.minutes.fix.stopped.startswith("The fixer failed")
+
+
+async def test_a_worker_without_the_users_order_runs_no_check_and_claims_no_agreement(chamber):
+    script(chamber)
+    council = await start(chamber, shop(chamber), checks=[f"touch {chamber.folder}/ran"], unattended=False, **FIX)
+    await council.wait()
+    remove_order(chamber.settings, council.id)
+    await council.reply("go")
+    fix = (await council.wait()).minutes.fix
+    assert not fix.agreed and "not run" in fix.checks[0].output and not (chamber.folder / "ran").exists()
 
 
 async def test_a_diff_alone_cannot_be_fixed_and_says_so(chamber):

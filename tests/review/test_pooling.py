@@ -38,6 +38,7 @@ def test_two_wordings_of_one_fault_become_one_with_both_finders_and_the_graver_p
     "texts",
     [
         ((INJECTION["title"], INJECTION["why"]), (OTHER_FAULT["title"], OTHER_FAULT["why"])),
+        (("Divides by zero", "It crashes at once."), ("Leaks a handle", "It crashes at once.")),
         (("find_user is open to injection", ""), ("find_user never closes its cursor", "")),
         (("db.execute in find_user is unescaped", ""), ("db.execute in find_user has no timeout", "")),
         (("find_user 存在注入漏洞", "攻击者可以执行任意语句"), ("find_user 没有关闭游标", "连接会被耗尽")),
@@ -86,6 +87,11 @@ def test_a_dismissal_covers_a_rewording_and_no_other_fault(tmp_path):
     others = [OTHER_FAULT, INJECTION | {"quote": "SELECT * FROM orders"}, INJECTION | {"path": "shop/copy.py"}]
     found = [pooled(("a", raised), known=dismissed)[0].state for raised in (REWORDED, *others)]
     assert found == ["dismissed", "unverified", "unverified", "unverified"]
+
+
+def test_a_dismissal_does_not_cover_an_unanchored_finding_for_being_somewhat_alike():
+    (other,) = pooled(("a", REWORDED | {"quote": "made up"}), known=known(INJECTION, "dismissed"))
+    assert other.state == "unanchored"
 
 
 def test_any_text_survives_the_shared_file(tmp_path):

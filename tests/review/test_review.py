@@ -223,3 +223,10 @@ async def test_sarif_is_valid_and_lists_only_what_stands(chamber):
     assert (
         results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b/%E6%95%B0%E6%8D%AE%231.py"
     )
+
+
+async def test_findings_that_the_record_has_no_room_for_are_never_a_pass(chamber, monkeypatch):
+    monkeypatch.setattr("council.activities.pooling.MOST_FINDINGS", 1)
+    script(chamber, reading=report(INJECTION, OTHER_FAULT), refutation=verdict("refuted"))
+    record = await run(chamber, shop(chamber), members=["anthropic"])
+    assert (record.outcome, states(record), record.minutes.coverage.unlisted) == ("unclear", ["refuted"], 1)
