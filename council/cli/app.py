@@ -15,25 +15,28 @@ _BARE_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 def run(arguments: Sequence[str]) -> int:
     try:
         return _run(*arguments or ["--help"])
-    except KeyboardInterrupt:
-        return Exit.INTERRUPTED
     except BrokenPipeError:
         return Exit.BROKEN_PIPE
-    except Exception as error:
-        from council.cli.keyboard import Interrupted
-        from council.cli.output import emit, say
-        from council.domain.errors import BadInput, CouncilError
+    except (Exception, KeyboardInterrupt) as error:
+        return _report(error, as_json="--json" in arguments)
 
-        if isinstance(error, Interrupted):
-            return Exit.INTERRUPTED
-        if not isinstance(error, CouncilError | OSError):
-            import traceback
 
-            traceback.print_exc()  # a fault of ours; but exit code 1 would read as a failed review
-        say(f"Error: {error}", "red")
-        if "--json" in arguments:
-            emit({"error": str(error)})
-        return Exit.BAD_INPUT if isinstance(error, BadInput) else Exit.FAILED
+def _report(error: BaseException, *, as_json: bool) -> Exit:
+    from council.cli.keyboard import Interrupted
+    from council.cli.output import emit, say
+    from council.domain.errors import BadInput, CouncilError
+
+    text, code = str(error), Exit.BAD_INPUT if isinstance(error, BadInput) else Exit.FAILED
+    if isinstance(error, KeyboardInterrupt | Interrupted):
+        text, code = "Interrupted. A council that had started goes on: see `council list`.", Exit.INTERRUPTED
+    elif not isinstance(error, CouncilError | OSError):
+        import traceback
+
+        traceback.print_exception(error)  # a fault of ours; but exit code 1 would read as a failed review
+    say(text if code == Exit.INTERRUPTED else f"Error: {text}", "red")
+    if as_json:
+        emit({"error": text})
+    return code
 
 
 def _run(first: str, *rest: str) -> int:

@@ -16,14 +16,16 @@ from council.render.markdown import printable
 
 def columns(rows: Sequence[Sequence[str]], *, fit: bool = False) -> list[str]:
     """A line for each row. `fit` cuts them to a terminal's width."""
-    rows = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
-    widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "".join(cell + " " * (width + 2 - _cells(cell)) for cell, width in zip(row[:-1], widths, strict=False))
-        + row[-1]
-        for row in rows
-    ]
-    return [_fitted(line.rstrip()) if fit else line.rstrip() for line in lines]
+    cells = [[_flat(cell) for cell in column] for column in zip(*rows, strict=True)]
+    for column in cells[:-1]:
+        sizes = [*map(_cells, column)]
+        width = max(sizes) + 2
+        column[:] = [cell + " " * (width - size) for cell, size in zip(column, sizes, strict=True)]
+    lines = ["".join(row).rstrip() for row in zip(*cells, strict=True)]
+    if not (fit and sys.stdout.isatty()):
+        return lines
+    room = shutil.get_terminal_size().columns
+    return [f"{set_cell_size(line, room - 1)}…" if _cells(line) > room else line for line in lines]
 
 
 def show_list(summaries: Sequence[Summary], *, decisions: bool) -> None:
@@ -87,6 +89,5 @@ def _cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 
 
-def _fitted(line: str) -> str:
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
-    return f"{set_cell_size(line, width - 1)}…" if 0 < width < _cells(line) else line
+def _flat(text: str) -> str:
+    return text if text.isprintable() else " ".join(printable(text).split())

@@ -70,8 +70,9 @@ async def reply(
     how: Following | None = None,
 ) -> int:
     from council.cli.files import read_text
-    from council.cli.following import check_options, follow, with_whole_paths
+    from council.cli.following import check_options, follow
     from council.cli.keyboard import Keyboard
+    from council.cli.local_models import with_whole_paths
     from council.client import Workspace
 
     check_options(how := how or Following(), sarif)

@@ -78,6 +78,10 @@ def absolute(text: str) -> str:
     return re.sub(r"(?<![^\s=])local:(.+)$", whole, text.strip())
 
 
+def with_whole_paths(reply: str) -> str:
+    return absolute(reply) if plain(reply).startswith(("swap ", "replace ", "add ")) else reply
+
+
 def make_absolute(request: Request) -> None:
     request.seats, request.members = [*map(absolute, request.seats)], [*map(absolute, request.members)]
     request.model, request.chair = request.model and absolute(request.model), request.chair and absolute(request.chair)

@@ -10,7 +10,8 @@ _DIFF = (
     "A file with a diff or a plan, or - for standard input. With none, the branch's changes against the default "
     "branch, with uncommitted and untracked work."
 )
-Common, How = Convening | None, Following | None
+Common = Convening | None
+How = Following | None
 
 
 async def _convene(common: Common, how: How, **given: Any) -> int:

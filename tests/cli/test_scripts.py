@@ -117,6 +117,18 @@ async def test_the_worker_refusing_a_request_is_bad_input(council, chamber):
         assert (ran.code, ran.out, "max_budget" in ran.err) == (2, "", True)
 
 
+async def test_a_log_that_cannot_be_saved_is_printed_and_saved_later(council, chamber):
+    await council("perspectives", QUESTION)
+    await council("reply", "last", "go")
+    chamber.logs.rmdir()
+    chamber.logs.write_text("A file is in the way.")
+    ran = await council("reply", "last", "-", stdin="Save\r\n".encode("utf-16"))
+    assert (ran.code, QUESTION in ran.out, "could not be saved" in ran.err) == (0, True, True)
+    chamber.logs.unlink()
+    shown = await council("show", "last")
+    assert [log.read_text() for log in chamber.logs.glob("*/log.md")] == [shown.out]
+
+
 async def test_a_review_gates_a_merge(council, chamber, models):
     repo = make_repo(chamber.cwd, {"pay.py": "def mean(total, count):\n    return 0\n"})
     review = ("review", "--yes", "--fail-on", "P1")
