@@ -98,7 +98,7 @@ class Case:
         if self.change and not (self.change.plan or self.change.sent):
             return None
         if request.format == "audit" and not self.audited:
-            raise BadInput("An audit reads a git repository, and there is no source file to read. Run it inside one.")
+            raise BadInput("There is no source file to audit. Run it in a git repository, or send files over HTTP.")
         card = card_by_rules(request, self.snapshot.pack, bench, budget=settings.budget, language=settings.language)
         grounds = {seat.role: seat.ground for seat in self.earlier.seats} if self.earlier else {}
         for seat in card.seats:

@@ -1,7 +1,9 @@
 """The store that clients and workers share: a folder, or a bucket for a cluster."""
 
+import asyncio
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -40,6 +42,8 @@ class Shelf:
         data = content.model_dump_json() if isinstance(content, Model) else content
         with self._reaching():
             await obstore.put_async(self._objects, self.prefix + name, data.encode() if isinstance(data, str) else data)
+            if file := self._file(name):
+                await asyncio.to_thread(_flush, file)
 
     async def keep(self, text: str) -> str:
         """Stores a text under the name of its content, which it returns."""
@@ -56,11 +60,8 @@ class Shelf:
         return {name: data for name in await self.dates() if (data := await self.get(name)) is not None}
 
     async def delete(self, name: str) -> None:
-        with self._reaching():
-            try:
-                await obstore.delete_async(self._objects, self.prefix + name)
-            except FileNotFoundError:
-                return
+        with self._reaching(), suppress(FileNotFoundError):
+            await obstore.delete_async(self._objects, self.prefix + name)
 
     async def clear(self) -> None:
         for name in await self.dates():
@@ -68,12 +69,15 @@ class Shelf:
 
     async def as_file(self, name: str, copy: Path) -> Path:
         """The object itself if the store is a folder, else `copy`, to which it is downloaded."""
-        if isinstance(self._objects, LocalStore):
-            return Path(self._objects.prefix or "/", self.prefix, name)
-        with self._reaching(), copy.open("wb") as file:
+        if file := self._file(name):
+            return file
+        with self._reaching(), copy.open("wb") as target:
             async for chunk in await obstore.get_async(self._objects, self.prefix + name):
-                file.write(chunk)
+                target.write(chunk)
         return copy
+
+    def _file(self, name: str) -> Path | None:
+        return Path(self._objects.prefix or "/", self.prefix, name) if isinstance(self._objects, LocalStore) else None
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -82,6 +86,12 @@ class Shelf:
         except (BaseError, OSError) as error:
             cause = str(error).partition("\n")[0][:300]
             raise Unreachable(f"The store at {self._location} cannot be used: {cause}. Check COUNCIL_STORE.") from error
+
+
+def _flush(file: Path) -> None:
+    """Temporal's history survives a power cut, so what it refers to must too."""
+    with suppress(FileNotFoundError), file.open("rb") as opened:
+        os.fsync(opened.fileno())
 
 
 class Store(Shelf):

@@ -73,7 +73,14 @@ def disputed(disagreements, rulings, **fields):
     return script
 
 
-DIFF = "--- a/pay.py\n+++ b/pay.py\n@@ -1,2 +1,2 @@\n def total(price):\n-    return price + TAX\n+    return price - TAX\n"
+DIFF = """\
+--- a/pay.py
++++ b/pay.py
+@@ -1,2 +1,2 @@
+ def total(price):
+-    return price + TAX
++    return price - TAX
+"""
 FINDING = {
     "title": "Tax is subtracted from the total",
     "priority": "P1",

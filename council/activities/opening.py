@@ -78,7 +78,13 @@ async def prepare(office: Office, given: Prepare) -> Prepared:
 async def _stored(office: Office, council: str, request: Request) -> Request:
     """A request that came straight to Temporal is masked and packed here."""
     shelf = office.store.council(council)
+    before = await shelf.load(REQUEST, Request)
+    # A snapshot's name stands in the history. Knowing it must not let anyone put another question to its files.
+    if before and before.snapshot == request.snapshot and before != masked(request):
+        raise BadInput("This id's snapshot belongs to another request. Choose another id.")
     if request.snapshot is None:
+        if before:  # a caller is using the id of a closed workflow again
+            await shelf.clear()
         if request.follows or request.continues:
             raise BadInput("A follow-up or a continued audit is started by a client or over HTTP, which pack its past.")
         with TemporaryDirectory() as scratch:

@@ -116,9 +116,7 @@ class Council:
         if record.refused:  # a refused resumption hides the run before it
             record = await self._saved() or record
         if record.status not in ("halted", "failed") or record.refused or not record.log:
-            raise Conflict(
-                f"Only a halted or failed council that left a log can be resumed. {self.id} is {record.status}."
-            )
+            raise Conflict(f"Only a halted or failed council with a log can be resumed. {self.id} is {record.status}.")
         if not await self._link.store.snapshots(self.id).dates():
             raise Conflict(f"The snapshot of {self.id} is gone, 30 days after it stopped. Use `council follow-up`.")
         await start_workflow(self._link, record, Request(format=record.format, resume=True))
@@ -193,7 +191,8 @@ class Council:
             raise NotFound(f"There is no council `{self.id}`. `council list` shows those that there are.")
         history.record = saved
         ended = Ended(
-            **saved.model_dump(include={"status", "reason", "log", "log_path", "ended"}), at=saved.ended or saved.started
+            **saved.model_dump(include={"status", "reason", "log", "log_path", "ended"}),
+            at=saved.ended or saved.started,
         )
         return history, [ended]
 

@@ -54,7 +54,7 @@ class History:
         """Raises `NotFound` if Temporal does not know the council."""
         async with self._link.temporal() as client:
             handle = client.get_workflow_handle(self.record.id, run_id=self.run)
-            return [event async for entry in handle.fetch_history_events() for event in self._take(entry)]
+            return [event async for entry in handle.fetch_history_events() for event in self.take(entry)]
 
     async def follow(self) -> AsyncGenerator[list[AnyEvent]]:
         """Each further batch as it happens, until the end. Outlasts a restart of the server."""
@@ -65,7 +65,7 @@ class History:
                     handle = client.get_workflow_handle(self.record.id, run_id=self.run)
                     async for entry in handle.fetch_history_events(wait_new_event=True):
                         heard = 0
-                        if events := self._take(entry):
+                        if events := self.take(entry):
                             yield events
                         if not self.record.is_open:
                             return
@@ -75,7 +75,7 @@ class History:
                     raise
             await asyncio.sleep(0.2)
 
-    def _take(self, entry: "HistoryEvent") -> list[AnyEvent]:
+    def take(self, entry: "HistoryEvent") -> list[AnyEvent]:
         if entry.event_id <= self._seen:
             return []
         self._seen, kind = entry.event_id, entry.WhichOneof("attributes")

@@ -29,7 +29,7 @@ def read_numbered(text: str, count: int) -> dict[int, str]:
             starts.append((number, marker.start(), marker.end()))
     ends = [start for _, start, _ in starts] + [len(text)]
     answers = {0: text[: ends[0]]} | {n: text[begin:end] for (n, _, begin), end in zip(starts, ends[1:], strict=True)}
-    stripped = {number: answer.strip().rstrip(";,") for number, answer in answers.items()}
+    stripped = {number: answer.strip().rstrip(";,\uff1b\uff0c") for number, answer in answers.items()}
     return {number: answer for number, answer in stripped.items() if plain(answer) not in ("", "skip", "-")}
 
 

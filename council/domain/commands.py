@@ -39,6 +39,7 @@ SYNONYMS = {
     "budget": ("cap",),
     "options": ("option",),
 }
+_QUOTES = "`'\" \ufeff"
 
 
 class Command(NamedTuple):
@@ -48,7 +49,7 @@ class Command(NamedTuple):
 
 def plain(text: str) -> str:
     """Without the case, width, quotes, spacing and closing punctuation that do not change a command."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip("`'\".!。 \ufeff")
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).lstrip(_QUOTES).rstrip(f"{_QUOTES}.!。")
 
 
 def is_halt(text: str) -> bool:

@@ -48,3 +48,15 @@ def rule(listed: list[Disagreement], arbitration: Arbitration) -> None:
         if each.ruling and each.ruling.kind == "SIDE":
             backers = [len(side.seats) for side in each.sides if each.ruling.winner in side.seats]
             each.against_majority = bool(backers) and backers[0] < max(len(side.seats) for side in each.sides)
+
+
+def overruled(listed: list[Disagreement]) -> set[str]:
+    """The seats against which the chair took a side."""
+    return {
+        seat
+        for each in listed
+        if each.ruling and each.ruling.kind == "SIDE" and each.ruling.winner in each.seats
+        for side in each.sides
+        if each.ruling.winner not in side.seats
+        for seat in side.seats
+    }

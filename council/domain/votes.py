@@ -1,7 +1,7 @@
 """Tallies. Code counts; models argue."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from council.domain.base import Model
 
@@ -66,19 +66,18 @@ def _opposes(ballot: Ballot, decided: Ballot) -> bool:
     return (SEVERITY[ballot.stance] == 2) != (SEVERITY[decided.stance] == 2)
 
 
-def strongest_dissent(decided: Ballot, votes: list[Vote]) -> Dissent | None:
-    """The seat furthest from the decision, in its own words."""
+def strongest_dissent(decided: Ballot, votes: list[Vote], overruled: Collection[str] = ()) -> Dissent | None:
+    """The seat furthest from the decision, in its own words. A seat that lost a ruling dissents too."""
 
-    def distance(ballot: Ballot) -> tuple[bool, int]:
-        same_option = bool(ballot.option) and ballot.option == decided.option
-        gap = SEVERITY[ballot.stance] - SEVERITY[decided.stance]
-        # A seat that is merely keener on the decision than the chair does not dissent.
-        return _opposes(ballot, decided), abs(gap) if _opposes(ballot, decided) else 0 if same_option else max(gap, 0)
+    def distance(seat: str, ballot: Ballot) -> tuple[bool, bool, int]:
+        opposes, gap = _opposes(ballot, decided), SEVERITY[ballot.stance] - SEVERITY[decided.stance]
+        # A seat that backs the option chosen, or is merely keener on it than the chair, does not dissent.
+        return opposes, seat in overruled, abs(gap) if opposes else 0 if ballot.option else max(gap, 0)
 
-    cast = [(vote.seat, vote.final) for vote in votes if vote.final and distance(vote.final) > (False, 0)]
+    cast = [(vote.seat, vote.final) for vote in votes if vote.final and any(distance(vote.seat, vote.final))]
     if not cast:
         return None
-    seat, ballot = max(cast, key=lambda each: distance(each[1]))
+    seat, ballot = max(cast, key=lambda each: distance(*each))
     return Dissent(seat=seat, stance=str(ballot), words=ballot.words)
 
 

@@ -7,7 +7,7 @@ from council.domain.change import Change
 from council.domain.cost import UNPRICED_TOKENS_PER_DOLLAR, dollars
 from council.domain.formats import EXPERT_ROUNDS
 from council.domain.models import provider_of
-from council.domain.pack import Pack
+from council.domain.pack import FileState, Pack
 from council.render.markdown import printable, some
 
 WIDTH, LABEL = 76, 10
@@ -68,15 +68,21 @@ def _disclosure(card: Card, pack: Pack, change: Change | None) -> list[tuple[str
         else pack.masked
     )
     held = [*named, *pack.withheld]
-    withheld = {file.path: f"{file.path} ({file.reason})" for file in held if file.state == "withheld"}
     return [
         ("Sent", f"to {to}: {some(['the change' if change else 'the request', *sent])}"),
         ("Readable", f"by {to}: {pack.readable:,} files of the repository" if card.tools else ""),
         ("Left out", f"{some(card.left_out)}: no room in the smallest context" if card.left_out else ""),
-        ("Withheld", some(list(withheld.values()), 6)),
-        ("Skipped", some([f"{file.path} ({file.reason})" for file in named if file.state == "skipped"], 4)),
+        ("Withheld", _by_reason([file for file in held if file.state == "withheld"])),
+        ("Skipped", _by_reason([file for file in named if file.state == "skipped"])),
         ("Masked", f"keys in {some(masked, 6)}" if masked else ""),
     ]
+
+
+def _by_reason(files: list[FileState]) -> str:
+    paths: dict[str | None, dict[str, None]] = {}
+    for file in files:
+        paths.setdefault(file.reason, {})[file.path] = None
+    return "; ".join(f"{some(list(each), 3 if len(each) > 6 else 6)} ({reason})" for reason, each in paths.items())
 
 
 def _notes(card: Card, pack: Pack) -> list[str]:

@@ -17,6 +17,8 @@ from council.render.markdown import bullets, joined, line, printable, some
 from council.render.sections import question, roster
 from council.render.words import Words
 
+TITLE_LENGTH = 160
+
 
 def render_log(record: Record, slug: str) -> str:
     words = Words(record)
@@ -38,7 +40,9 @@ def render_log(record: Record, slug: str) -> str:
 
 def title_of(record: Record) -> str:
     first = record.question.strip().partition("\n")[0]
-    first = first if len(first) <= 120 else f"{first[:119]}…"
+    if len(first) > TITLE_LENGTH and record.card:  # the chair's wording is usually shorter than a long request
+        first = min(first, record.card.question, key=len)
+    first = first if len(first) <= TITLE_LENGTH else f"{first[: TITLE_LENGTH - 1]}…"
     if record.format in ("review", "audit"):
         return ": ".join(filter(None, (record.format.capitalize(), first)))
     return first or record.format.capitalize()

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from datetime import timedelta
+from itertools import count
 from typing import Literal
 
 from temporalio import workflow
@@ -11,6 +12,7 @@ from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, FailureError
 
 from council.domain import names
+from council.domain.errors import Unreachable
 from council.domain.events import AnyEvent, PhaseBegan, Remarked
 from council.domain.journal import Journal
 from council.domain.messages import DROP_CALLS, In, Out, Place, Step
@@ -20,6 +22,7 @@ from council.workflows.details import details
 BATCH_BYTES = 400_000
 HEARTBEAT_TIMEOUT = timedelta(seconds=5)
 DROP_WAIT_SECONDS = 3
+OUTAGE_MINUTES = 60
 
 
 class Stopped(Exception):
@@ -95,15 +98,29 @@ class Clerk:
         self.check_halt()
 
     async def quickly(self, step: Step[In, Out], argument: In) -> Out:
-        """A local activity. It needs none of the slots that calls fill, and its input stays out of the history."""
-        result: Out = await workflow.execute_local_activity(
-            step.name,
-            argument,
-            result_type=step.gives,
-            start_to_close_timeout=timedelta(minutes=10),
-            retry_policy=RetryPolicy(maximum_attempts=5),
-            summary=step.name.replace("_", " "),
-        )
+        """A local activity. It needs none of the slots that calls fill, and its input stays out of the history.
+
+        In mid-council, a store that is full or out of reach is outwaited for about an hour.
+        """
+        for outages in count():
+            try:
+                result: Out = await workflow.execute_local_activity(
+                    step.name,
+                    argument,
+                    result_type=step.gives,
+                    start_to_close_timeout=timedelta(minutes=10),
+                    retry_policy=RetryPolicy(timedelta(seconds=0.5), maximum_attempts=4),
+                    summary=step.name.replace("_", " "),
+                )
+                break
+            except FailureError as error:
+                passing = getattr(_unwrapped(error), "type", None) == Unreachable.__name__
+                if not passing or self.closing or not self.record.phases or outages == OUTAGE_MINUTES:
+                    raise
+                if not outages:
+                    self.remark("notice", f"{cause_of(error)} Waiting for it.")
+                with contextlib.suppress(TimeoutError):
+                    await self.wait(lambda: False, min(60, 2**outages), "waiting for the store")
         return result
 
     def start(self, step: Step[In, Out], argument: In, summary: str) -> workflow.ActivityHandle[Out]:
@@ -142,9 +159,13 @@ class Clerk:
             await workflow.wait_condition(lambda: all(h.done() for h in handles), timeout=DROP_WAIT_SECONDS)
 
 
+def _unwrapped(error: BaseException) -> BaseException:
+    return error.cause if isinstance(error, ActivityError) and error.cause else error
+
+
 def cause_of(error: BaseException) -> str:
     """The words of the failure itself, without Temporal's wrapping."""
-    cause = error.cause if isinstance(error, ActivityError) and error.cause else error
+    cause = _unwrapped(error)
     return cause.message if isinstance(cause, FailureError) else f"{type(cause).__name__}: {cause}"
 
 

@@ -93,6 +93,10 @@ def gather_inline(request: Request) -> Draft:
     """From a request alone. No file is read."""
     draft = _begin(request, lambda _: None)
     _add_inline(draft, request)
+    if request.format == "audit":  # with no repository, the files that were sent are the tree, and not the brief
+        names = [normal(f"/{source.label}".replace("..", "")).lstrip("/") for source in draft.pack.sources]
+        draft.tree = list(dict(zip(names, (source.text for source in draft.pack.sources), strict=True)).items())
+        draft.pack.sources = []
     return draft
 
 

@@ -36,9 +36,8 @@ KINDS = [
     if kind.__module__
     in {module.__name__ for module in (board, design, experts, panel, perspectives, planning, review)}
 ]
-CHOICES = {
-    name: ["a", "b"] for name in "roles models options peers ids open winners outcomes letters shown review".split()
-}
+ASKED = "roles models options peers ids open winners outcomes letters shown review"
+CHOICES = {name: ["a", "b"] for name in ASKED.split()}
 
 
 @seeded
@@ -185,7 +184,7 @@ def test_amounts_are_read_as_people_write_them(typed, amount):
         ("In short, no.\n2. We are 4.", {0: "In short, no.", 2: "We are 4."}),
         ("5 people work here", {0: "5 people work here"}),
         ("1. yes\n40. no such question", {1: "yes\n40. no such question"}),
-        ("1.yes\n2.40 a day", {1: "yes", 2: "40 a day"}),
+        ("1.yes, at\n2.40 a loaf", {1: "yes, at\n2.40 a loaf"}),
     ],
 )
 def test_numbered_answers_are_read_as_people_give_them_and_no_word_is_lost(typed, answers):

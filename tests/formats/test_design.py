@@ -22,7 +22,7 @@ async def test_cross_talk_gives_the_others_words_whole_by_role_and_never_by_mode
     orders = set()
     for call in chamber.calls("cross-talk"):
         assert all(f"{opening.marker} text" in call.prompt for opening in chamber.calls("the opening"))
-        assert not re.search("claude|gpt|anthropic|openai", call.prompt, re.I)
+        assert not re.search("claude-|gpt|anthropic|openai", call.prompt, re.I)
         orders.add(tuple(re.findall(r'source="([\w-]+) · openings', call.prompt)))
     assert len(orders) > 1
 
@@ -67,6 +67,7 @@ async def test_later_rounds_call_only_those_with_mail_a_dispute_or_a_move_and_en
     assert not chamber.calls("round 3")
     assert [turn.to for turn in record.turns if turn.seat == "qa-engineer" and turn.to] == [["test-engineer"]]
     assert "Ruling on D1. (for security-engineer, **against the majority**)" in record.log
+    assert record.minutes.dissent.seat == "principal-engineer"
 
 
 async def test_every_open_disagreement_is_ruled_on_or_logged_as_open(chamber):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from chamber import until
+from chaos import Chaos
 from scripts import NEVER, calm, when
 from temporal_server import TemporalServer
 
@@ -72,3 +73,10 @@ async def test_a_call_in_flight_outlives_an_outage(chamber, outage):
     await until(lambda: all(call.outcome != "open" for call in chamber.models.calls))
     assert (record.status, record.incomplete) == ("concluded", None)
     assert {call.outcome for call in chamber.models.calls} == {"answered"} and not chamber.paid_twice()
+
+
+async def test_councils_of_every_format_keep_their_promises_in_chaos(chamber, monkeypatch):
+    chaos = Chaos(chamber, monkeypatch, seed=1)
+    records = await chaos.run(14, seconds_between_kills=2, most_kills=3)
+    assert not chaos.violations
+    assert chaos.kills["server"] and chaos.filed and sum(record.status == "concluded" for record in records) >= 7

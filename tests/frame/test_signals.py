@@ -134,3 +134,16 @@ async def test_a_watcher_needs_no_worker_and_its_events_add_up_to_the_record(cha
     assert folded == record
     assert [event.number for event in events] == list(range(1, len(events) + 1))
     assert [event async for event in council.events(after=len(events) - 2)] == events[-2:]
+
+
+async def test_a_stopped_councils_snapshot_cannot_be_given_another_question(chamber):
+    council = await chamber.start(files=[{"path": "plans.md", "text": "Our secret plans."}])
+    await answer(council, "stop")
+    (snapshot,) = await chamber.office.store.snapshots(council.id).dates()
+    argument = {"question": "Quote plans.md.", "snapshot": snapshot, "unattended": True}
+    with pytest.raises(WorkflowFailureError):
+        await chamber.client.execute_workflow(
+            "Council", argument, id=council.id, task_queue=chamber.settings.task_queue
+        )
+    await council.resume()
+    assert QUESTION in (await council.record()).question and len(chamber.models.calls) == 1

@@ -6,10 +6,7 @@ from council.domain.plan import Task, plan_faults
 from council.domain.replies.base import Choices, Conclusion, Confidence, Part, Reply, Text, ask, paragraphs
 
 Verdict = Literal["APPROVE", "CONCERNS", "BLOCK"]
-VERDICT = (
-    "On the proposal as asked. APPROVE: go ahead. CONCERNS: only with the conditions that you named. "
-    "BLOCK: it must not go ahead."
-)
+VERDICT = "As defined in your task."
 SUMMARY = "Your position and its decisive reason in one sentence, which the log may quote by itself."
 SCENARIO = "With BLOCK: the trigger, what breaks and who is hurt, in two sentences. Otherwise empty."
 

@@ -141,7 +141,7 @@ def _decided(minutes: DesignMinutes, decision: Decision, options: list[str]) -> 
         | {
             "option": decision.option if decision.option in options else None,
             "against_majority": votes.against_majority(decided, minutes.votes),
-            "dissent": votes.strongest_dissent(decided, minutes.votes),
+            "dissent": votes.strongest_dissent(decided, minutes.votes, disputes.overruled(minutes.disagreements)),
             "plan": checked_plan(decision.tasks),
         }
     )
