@@ -1,0 +1,51 @@
+"""What the command line adds, and how it copes with many logs and many files."""
+
+import asyncio
+from statistics import median
+
+from benchmarks.rig import rig, show
+from repos import make_repo
+
+COUNCIL = ("perspectives", "Should the queue move?", "--seats", "a,b,c,d,e", "--yes")
+WAVES = 4
+SOURCE = "".join(f"def handle_{n}(order):\n    return order.total * {n}  # a line of usual length\n" for n in range(22))
+
+
+async def commands():
+    async with rig() as bench:
+
+        async def seconds(*words, times=3, before=()):
+            taken = []
+            for _ in range(times):
+                if before:
+                    await bench.command(*before)
+                taken.append((await bench.command(*words))[0])
+            return median(taken)
+
+        show("council --help", f"{await seconds('--help', times=5):.2f} s", "0.4 s")
+        record = await bench.run()
+        bench.calls_take(1)
+        show("The command adds to the models' time: warm", f"{await seconds(*COUNCIL) - WAVES:.2f} s", "1 s")
+        show("  from a stopped service", f"{await seconds(*COUNCIL, before=['down']) - WAVES:.2f} s", "5 s")
+        for number in range(5000):
+            (folder := bench.folder / "logs" / f"2026-01-01-saved-{number}").mkdir()
+            copy = record.model_copy(update={"id": f"saved-{number}"})
+            (folder / "council.json").write_text(copy.model_dump_json(indent=1))
+        running = await seconds("list")
+        show(
+            "council list, 5,000 logs: service running; stopped",
+            f"{running:.2f}; {await seconds('list', before=['down']):.2f} s",
+            "1 s",
+        )
+
+
+async def snapshots():
+    async with rig() as bench:
+        figures = []
+        for count in (10_000, 100_000):
+            files = {f"pkg{n // 1000}/mod{n // 50}/file{n}.py": f"# {n}\n{SOURCE}" for n in range(count)}
+            repo = await asyncio.to_thread(make_repo, bench.folder / f"repo{count}", files)
+            figures.append(await bench.command("audit", "--dry-run", cwd=repo.root))
+        (small, memory), (large, more_memory) = figures
+        show("Snapshot and card, 10,000 files", f"{small:.1f} s, {memory:.0f} MB", "5 s, 300 MB")
+        show("  100,000 files, over that time", f"{large / small:.1f}, {more_memory:.0f} MB", "12")
