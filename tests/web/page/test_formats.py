@@ -17,7 +17,7 @@ def upload(name, data):
 
 async def convene(visitor, format, question, **uploads):
     await visitor.page.check(f"#format-{format}")
-    await visitor.type("Question", question)
+    await visitor.page.fill("#question", question)
     for name, files in uploads.items():
         await visitor.page.set_input_files(f"[name={name}]", files)
     await visitor.press("Draft the plan")
@@ -66,7 +66,7 @@ async def test_a_design_council_runs_from_the_form_to_the_saved_log(visitor, cha
     assert samples.DECISION["decision"] in Path(record.log_path).read_text()
     assert [seat.role for seat in record.seats][-2:] == ["product-manager", "qa-engineer"]
     await expect(page.locator(".reply")).to_have_count(len(record.turns))
-    opening = chamber.calls("openings", PRINCIPAL)[0].prompt
+    opening = chamber.calls(seat=PRINCIPAL)[0].prompt
     assert "Le café coûte 3 €.\n" in opening and "The freeze is firm." in opening and "hunter2" not in opening
     assert "Name the owner." in chamber.models.calls[-1].prompt
     async with page.expect_download() as download:
@@ -167,7 +167,7 @@ async def test_a_panel_shows_its_ranking(visitor, chamber):
 
 async def test_a_refused_form_names_the_cause_and_keeps_what_was_typed(visitor, chamber):
     page = visitor.page
-    await visitor.type("Question", QUESTION)
+    await visitor.page.fill("#question", QUESTION)
     for file, cause in (
         (upload("photo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "photo.png is"),
         (upload("empty.md", b""), "empty.md is empty"),

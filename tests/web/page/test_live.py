@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from chamber import SEATS, seat_of, task_of
+from chamber import SEATS, fields_of, seat_of
 from standin import Turn
 from web.page.samples import PRINCIPAL, SECURITY, realistic
 from web.page.visitor import Relay, Visitor
@@ -120,7 +120,7 @@ async def test_a_seat_shows_why_it_retries_and_a_missing_one_is_retried_or_swapp
 async def test_the_cap_is_raised_by_keyboard_alone(visitor, chamber):
     def wordy(call):
         turn = realistic(call)
-        is_long = seat_of(call) == PRINCIPAL and task_of(call) == "openings"
+        is_long = seat_of(call) == PRINCIPAL and "mail" not in fields_of(call)
         return replace(turn, fields=turn.fields | {"text": "word " * 9000}) if is_long else turn
 
     async def tab_to(selector):
@@ -152,9 +152,9 @@ async def test_the_list_puts_waiting_councils_first_and_is_searched(visitor, cha
     await chamber.start(question="Adopt zebrawood floors?", unattended=True)
     await chamber.run("panel", "Adopt zebrawood doors?")
     await page.goto(visitor.url)
-    await visitor.type("Search", "ZEBRAWOOD")
+    await page.get_by_role("searchbox").fill("ZEBRAWOOD")
     await expect(page.locator(".councils .badge")).to_have_text(["waiting", "running", "concluded"])
     await waiting.halt()
     await expect(page.locator(".councils .badge")).to_have_text(["running", "concluded", "halted"])
-    await visitor.type("Search", "zebrawood doors")
+    await page.get_by_role("searchbox").fill("zebrawood doors")
     await expect(page.locator(".councils a")).to_have_text(["Adopt zebrawood doors?"])

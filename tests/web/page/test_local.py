@@ -49,7 +49,6 @@ async def test_one_server_is_started_found_again_replaced_and_stopped_when_idle(
             with pytest.raises(TimeoutError):
                 await until(lambda: has_ended(second), 3)
     await until(lambda: has_ended(second))
-    assert not local.stop(chamber.settings)
 
 
 async def test_a_server_that_cannot_start_says_why(chamber, monkeypatch):

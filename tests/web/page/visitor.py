@@ -10,7 +10,7 @@ from council.web.page import tickets
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 DESKTOP, PHONE = {"width": 1440, "height": 1000}, {"width": 375, "height": 800}
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @asynccontextmanager
