@@ -35,6 +35,7 @@ OTHER_FAULT = INJECTION | {
     "priority": "P1",
     "concern": "other",
 }
+SECRET = "sk-ant-api03-" + "Zq8xW2" * 6
 ORIGIN = "https://example.com/acme/shop.git"
 
 

@@ -63,6 +63,17 @@ async def test_an_audit_fits_its_cap_and_a_continued_one_reads_only_the_rest(cha
     assert len(calls_of(chamber, "refutation")) == 1
 
 
+async def test_a_continued_audit_keeps_to_the_folders_of_the_first_and_reads_what_changed(chamber):
+    repo = shop(chamber, {"shop/cart.py": "a = 1\n", "web/page.py": "b = 2\n"})
+    script(chamber, reading=on_the_fault(INJECTION))
+    first = await run(chamber, repo, "audit", seats=SEATS[:1], paths=["shop"])
+    repo.write({"shop/users.py": "pass\n"})
+    script(chamber)
+    second = await run(chamber, repo, "audit", seats=SEATS[:1], continues=first.id)
+    assert files_in(calls_of(chamber, "reading")[-1]) == {"shop/users.py"}
+    assert (second.outcome, states(second), second.minutes.coverage.files) == ("pass", ["fixed"], 2)
+
+
 async def test_a_finding_is_filed_once_however_often_the_audit_is_repeated(chamber, monkeypatch):
     repo = shop(chamber, {".gitignore": ".beads\n"})
     beads = FakeBeads(repo.root, chamber.folder / "bin")

@@ -10,6 +10,7 @@ from reviewing import (
     FAULTY,
     FAULTY_LINE,
     INJECTION,
+    SECRET,
     SOUND_LINE,
     calls_of,
     reply,
@@ -23,7 +24,6 @@ from reviewing import (
 from standin import KEY, Turn
 
 FIX = {"fix": True, "members": ["anthropic"]}
-SECRET = "sk-ant-api03-" + "Zq8xW2" * 6
 MENDING = (FAULTY_LINE, SOUND_LINE)
 
 

@@ -13,6 +13,7 @@ from reviewing import (
     INJECTION,
     OTHER_FAULT,
     REWORDED,
+    SECRET,
     add_third_provider,
     calls_of,
     kind_of,
@@ -28,7 +29,6 @@ from reviewing import (
 from standin import Turn
 
 SARIF_SCHEMA = Path(__file__).parents[3] / "shared/data/sarif/sarif-schema-2.1.0.json"
-SECRET = "sk-ant-api03-" + "Zq8xW2" * 6
 
 
 def large_change(files, lines):
@@ -116,7 +116,7 @@ async def test_a_member_that_drops_out_is_never_a_pass(chamber):
     record = await run(chamber, shop(chamber))
     assert (record.outcome, [score.score for score in record.scores]) == ("unclear", [7, None])
     assert record.minutes.label.startswith("1 of 3 providers: OpenAI rejected the key")
-    assert "OpenAI rejected the key" in record.incomplete
+    assert record.incomplete == record.minutes.label
 
 
 async def test_a_finding_whose_refuter_drops_out_goes_to_another(chamber):
