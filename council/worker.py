@@ -10,8 +10,7 @@ from datetime import timedelta
 
 from temporalio.client import Client
 from temporalio.runtime import Runtime
-from temporalio.worker import Worker
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from council.activities.office import Office
 from council.activities.registry import activities
@@ -29,11 +28,6 @@ DRAIN_SECONDS = 900
 SWEEP_SECONDS = 24 * 3600
 
 
-def workflow_runner() -> SandboxedWorkflowRunner:
-    """The domain is pure, so each council need not import it again."""
-    return SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules("council.domain", "pydantic"))
-
-
 def build_worker(client: Client, office: Office, runtime: Runtime | None = None, *, drain: float) -> Worker:
     """`drain`: the seconds that calls in flight get to finish when it shuts down."""
     return Worker(
@@ -41,7 +35,8 @@ def build_worker(client: Client, office: Office, runtime: Runtime | None = None,
         task_queue=office.settings.task_queue,
         workflows=[Council],
         activities=activities(office, (runtime or Runtime.default()).metric_meter),
-        workflow_runner=workflow_runner(),
+        # The sandbox would import the workflow anew for each council. The tests replay every format inside it.
+        workflow_runner=UnsandboxedWorkflowRunner(),
         # Only what it can keep alive: a call that starts late misses its heartbeat and is paid for again.
         max_concurrent_activities=office.settings.max_calls,
         max_concurrent_workflow_tasks=16,

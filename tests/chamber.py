@@ -8,11 +8,16 @@ import uuid
 from collections import Counter
 from contextlib import suppress
 
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.worker import Replayer
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
 from council.activities.office import Office
 from council.client import Councils, Workspace
 from council.cluster import connect
 from council.settings import Settings
 from council.worker import build_worker
+from council.workflows.council import Council
 
 QUESTION = "Should the job queue move from Redis to Postgres?"
 SEATS = ["principal-engineer", "security-engineer", "qa-engineer"]
@@ -31,6 +36,13 @@ async def answer(council, text):
     await council.wait()
     await council.reply(text)
     return await council.wait()
+
+
+async def replay(history):
+    """In Temporal's sandbox, which also refuses calls that are not deterministic."""
+    runner = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules("pydantic", "council.domain"))
+    replayer = Replayer(workflows=[Council], workflow_runner=runner, data_converter=pydantic_data_converter)
+    await replayer.replay_workflow(history)
 
 
 def task_of(call):

@@ -1,6 +1,7 @@
 """Starts councils and finds them."""
 
 import asyncio
+import json
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -124,7 +125,8 @@ class Councils:
 
     async def count_open(self) -> int:
         async with self._link.temporal() as client:
-            return (await client.count_workflows(f"{_OURS} AND ExecutionStatus = 'Running'")).count
+            query = f"{_OURS} AND ExecutionStatus = 'Running' AND TaskQueue = {json.dumps(self.settings.task_queue)}"
+            return (await client.count_workflows(query)).count
 
     def roles(self, workspace: Workspace | None = None) -> tuple[list[Role], list[str]]:
         """Built-in roles, the user's roles and skills, and a warning for each file that is broken."""

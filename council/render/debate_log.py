@@ -50,7 +50,7 @@ def board(record: Record, minutes: BoardMinutes, words: Words) -> list[str]:
         words.section("actions", steps(minutes.actions)),
         words.section("consensus", bullets(minutes.consensus)),
         words.section("tensions", differences(minutes.tensions)),
-        dissent(minutes, words),
+        dissent(record, minutes, words),
         words.section(
             "debated", bullets(f"{c.topic} ({', '.join(c.advisors)})" for c in minutes.conflicts if c.picked)
         ),

@@ -35,7 +35,7 @@ def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
         words.section("resolved", bullets(f"{_topic(d)} {d.note}" for d in minutes.disagreements if not d.is_open)),
         words.section("rulings", bullets(ruled["SIDE"])),
         words.section("escalations", bullets(escalations)),
-        dissent(minutes, words),
+        dissent(record, minutes, words),
         words.section("deferred", bullets(ruled["DEFER"])),
         words.section("blocked", bullets(ruled["BLOCKED"])),
         words.section("open_questions", bullets(ruled["open"])),

@@ -72,10 +72,11 @@ def vote_table(record: Record, minutes: Voted, words: Words, *notes: str) -> str
     return words.section("roster", table(header, rows), line(" ".join(remarks)))
 
 
-def dissent(minutes: Voted, words: Words) -> str:
+def dissent(record: Record, minutes: Voted, words: Words) -> str:
     if not minutes.dissent:
         return ""
-    who = line(f"**{minutes.dissent.seat}** ({minutes.dissent.stance}):")
+    titles = {seat.role: seat.title for seat in record.seats}
+    who = line(f"**{titles.get(minutes.dissent.seat) or minutes.dissent.seat}** ({minutes.dissent.stance}):")
     return words.section("dissent", joined(who, f"> {line(minutes.dissent.words)}"))
 
 

@@ -82,7 +82,8 @@ class Said(Generic[R]):
 
     def heard_by(self, reader: Ask[Any]) -> Heard:
         own = " (your own words)" if reader.seat and reader.role == self.role else ""
-        return Heard(label=reader.labels(self) if reader.labels else self.ask.step + own, ref=self.ref)
+        target = f", against {self.ask.to[0]}" if len(self.ask.to) == 1 else ""
+        return Heard(label=reader.labels(self) if reader.labels else self.ask.step + target + own, ref=self.ref)
 
 
 async def make_calls(

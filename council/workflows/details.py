@@ -1,6 +1,7 @@
 """The Markdown that Temporal's web UI shows as a council's current details."""
 
 import re
+import textwrap
 
 from council.domain import names
 from council.domain.cost import dollars
@@ -11,7 +12,9 @@ SHORTCUTS = {"plan": names.APPROVE_PLAN, "log": names.APPROVE_LOG}
 
 def details(record: Record) -> str:
     spent = f"{record.cost} of {dollars(record.cap)}" if record.cap else str(record.cost)
-    parts = [f"**{record.status.capitalize()}** · {record.phase} · spent {spent}"]
+    parts = [
+        f"**{record.status.capitalize()}** · {record.phase} · spent `{spent}`"
+    ]  # bare $ signs would be set as math
     if gate := record.gate:
         shortcut = f"`{SHORTCUTS[gate.kind]}` with no data to approve, or " if gate.kind in SHORTCUTS else ""
         choices = ", ".join(f'`"{choice}"`' for choice in gate.choices)
@@ -35,4 +38,5 @@ def details(record: Record) -> str:
 def _fenced(text: str) -> str:
     """Words of users and models stay text."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    lines = (each for line in text.split("\n") for each in textwrap.wrap(line, 76) or [""])  # the UI does not wrap
+    return "\n".join([f"{fence}text", *lines, fence])

@@ -7,13 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from temporalio.contrib.pydantic import pydantic_data_converter
-from temporalio.worker import Replayer
 
-from chamber import answer, task_of, until
+from chamber import answer, replay, task_of, until
 from council.client import Workspace
-from council.worker import workflow_runner
-from council.workflows.council import Council
 from repos import make_repo
 from scripts import NEVER, TREE, eventful, request_for, when
 
@@ -69,8 +65,7 @@ async def test_attended_it_is_blind_holds_its_round_cap_and_replays(chamber, for
     assert rounds == Counter(TABLE[format].rounds)
     blind = blind_calls(chamber, format)
     assert len(blind) > 1 and not [one for one in blind for other in blind if one.marker in other.prompt]
-    replayer = Replayer(workflows=[Council], workflow_runner=workflow_runner(), data_converter=pydantic_data_converter)
-    await replayer.replay_workflow(await chamber.client.get_workflow_handle(council.id).fetch_history())
+    await replay(await chamber.client.get_workflow_handle(council.id).fetch_history())
 
 
 @every_format
