@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+import threading
 import time
 
 from fastapi import FastAPI
@@ -11,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from council.settings import Settings
 from council.web.app import create_app
+from council.web.page.views import compile_templates
 from council.web.serve import server_of
 
 
@@ -49,6 +51,7 @@ def main() -> None:
     settings, listener = Settings.load(), socket.socket(fileno=int(sys.argv[1]))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     os.chdir(settings.home)  # the caller's folder may be removed
+    threading.Thread(target=compile_templates, daemon=True).start()  # while the browser starts
     asyncio.run(serve_until_idle(settings, listener))
 
 

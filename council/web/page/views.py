@@ -65,6 +65,11 @@ def _templates() -> Environment:
     return templates
 
 
+def compile_templates() -> None:
+    for name in _templates().list_templates():
+        _templates().get_template(name)
+
+
 def render(template: str, **given: Any) -> str:
     return _templates().get_template(template).render(given)
 

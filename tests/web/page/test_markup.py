@@ -1,3 +1,8 @@
+from council.domain.findings import Score
+from council.domain.minutes import ReviewMinutes
+from council.domain.record import Record
+from council.domain.review_minutes import Check, Fix
+from council.web.page.export import render_html
 from council.web.page.markup import diff_lines, prose
 
 
@@ -16,3 +21,18 @@ def test_a_diff_line_that_looks_like_a_header_is_still_a_change():
         ("same", 8, "same"),
         ("added", 1, "x"),
     ]
+
+
+def test_a_patched_review_says_what_its_outcome_is_of_and_invents_no_score():
+    fix = Fix(patch="@@ -1 +1 @@\n-a<b\n+a<=b\n", checks=[Check(command="make", passed=False, output="<boom>")])
+    scores = [Score(seat="openai", round=1, score=None), Score(seat="openai", round=2, score=8.5)]
+    minutes = ReviewMinutes(round=2, fix=fix)
+    html = render_html(Record(id="r", format="review", outcome="pass", minutes=minutes, scores=scores))
+    assert "As it was given, the change did not pass." in html
+    assert "<code>a&lt;=b</code>" in html and "&lt;boom&gt;" in html
+    assert html.index("no score") < html.index("8.5/10")
+
+
+def test_a_council_that_failed_before_its_card_still_has_a_page():
+    html = render_html(Record(id="r", status="failed", phase="ended", reason="The store is <gone>."))
+    assert "<strong>Failed.</strong> The store is &lt;gone&gt;." in html
