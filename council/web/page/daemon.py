@@ -4,12 +4,12 @@ import asyncio
 import os
 import socket
 import sys
-import threading
 import time
 
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
+from council.domain.events import event_batches
 from council.settings import Settings
 from council.web.app import create_app
 from council.web.page.views import compile_templates
@@ -47,11 +47,19 @@ async def serve_until_idle(settings: Settings, listener: socket.socket) -> None:
     await serving
 
 
+def _warm_up() -> None:
+    """What is loaded on first use would otherwise leave the first tab blank for a second."""
+    import temporalio.client  # noqa: F401
+
+    event_batches()
+    compile_templates()
+
+
 def main() -> None:
     settings, listener = Settings.load(), socket.socket(fileno=int(sys.argv[1]))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     os.chdir(settings.home)  # the caller's folder may be removed
-    threading.Thread(target=compile_templates, daemon=True).start()  # while the browser starts
+    _warm_up()
     asyncio.run(serve_until_idle(settings, listener))
 
 

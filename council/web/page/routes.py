@@ -128,14 +128,14 @@ class Page:
     async def show(self, request: Request) -> Response:
         council = await self._council(request)
         record = await council.record()
-        page = await asyncio.to_thread(render_council, "council.html", record, **self._controls(council))
+        page = await asyncio.to_thread(render_council, "council.html", record, **self._controls(council, record))
         return HTMLResponse(page)
 
     async def stream(self, request: Request) -> Response:
         council = await self._council(request)
 
         def view(record: Record, health: Health, shown: int) -> str:
-            return render_council("meeting.html", record, health, shown=shown, **self._controls(council))
+            return render_council("meeting.html", record, health, shown=shown, **self._controls(council, record))
 
         unbuffered = {"X-Accel-Buffering": "no"}
         return StreamingResponse(Watch(council).events(view), headers=unbuffered, media_type="text/event-stream")
@@ -177,8 +177,9 @@ class Page:
     async def _council(self, request: Request) -> Council:
         return await self._councils.get(request.path_params["id"], exact=True)
 
-    def _controls(self, council: Council) -> dict[str, Any]:
-        return {"live": True, "temporal_url": council.temporal_url, "nonce": secrets.token_hex(8), **self._offers}
+    def _controls(self, council: Council, record: Record) -> dict[str, Any]:
+        offers = self._offers if record.is_open else {}
+        return {"live": True, "temporal_url": council.temporal_url, "nonce": secrets.token_hex(8), **offers}
 
     @cached_property
     def _offers(self) -> dict[str, Any]:
