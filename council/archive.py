@@ -1,6 +1,7 @@
 """Saves a finished council's files, in a logs folder and in the store."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from council.domain.record import Record
@@ -19,7 +20,7 @@ def log_files(record: Record, folder: Path | None, others: dict[str, bytes]) -> 
     record.log_path = str(folder / LOG) if folder else None
     texts = {LOG: record.log, TRANSCRIPT: render_transcript(record), RECORD: record.model_dump_json(indent=1)}
     no_brief = {BRIEF: b"No brief was written: the council ended before any seat was called.\n"}
-    return no_brief | others | {name: text.encode() for name, text in texts.items()}
+    return ({} if record.handshake else no_brief) | others | {name: text.encode() for name, text in texts.items()}
 
 
 async def save_log(logs: Logs, record: Record, others: dict[str, bytes]) -> dict[str, bytes]:
@@ -35,7 +36,8 @@ async def save_log(logs: Logs, record: Record, others: dict[str, bytes]) -> dict
                 if logs.free_folder(record) == folder:  # else another council took the name just now
                     raise
             else:
-                logs.link_follow_up(record, folder, Words(record)("followed_by"))
+                with suppress(OSError):  # the user may have removed the earlier log
+                    logs.link_follow_up(record, folder, Words(record)("followed_by"))
                 return files
 
     return await asyncio.to_thread(save)

@@ -49,7 +49,8 @@ class Logs:
 
     def folder_of(self, summary: Summary) -> Path | None:
         """Where this very council is saved, if it is."""
-        return next((folder for folder in self._places(summary) if _is_of(folder, summary)), None)
+        known = [self.root / Path(summary.log_path).parent.name] if summary.log_path else []
+        return next((folder for folder in [*known, *self._places(summary)] if _is_of(folder, summary)), None)
 
     def free_folder(self, summary: Summary) -> Path:
         """Its own folder, else the first of its names that is free."""

@@ -1,6 +1,8 @@
 """Which tracker a project has. None is ever made up."""
 
+import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from council.settings import Settings
 from council.trackers.tracker import Tracker
@@ -14,8 +16,11 @@ def serves(settings: Settings, repository: str) -> bool:
 
 def issues_repository(settings: Settings, project: str | None) -> str | None:
     """`owner/name`, if the settings make GitHub Issues this project's tracker."""
-    repository = (project or "").partition("/")[2]
-    return repository if settings.github.issues and serves(settings, repository) else None
+    host, _, repository = (project or "").partition("/")
+    api = urlsplit(os.environ.get("GITHUB_API_URL", "").strip().lower())
+    is_enterprise = api.path.startswith("/api/") or api.netloc.endswith(".ghe.com")
+    is_ours = host == (api.hostname or "").removeprefix("api.") or (host == "github.com" and not is_enterprise)
+    return repository if is_ours and settings.github.issues and serves(settings, repository) else None
 
 
 def open_tracker(settings: Settings, project: str | None, beads: Path | None) -> Tracker | None:

@@ -27,11 +27,13 @@ def bound(step: Step[In, Out], work: Callable[[In], Awaitable[Out]]) -> Callable
         except BadInput as error:
             raise ApplicationError(str(error), type="BadInput", non_retryable=True) from None
         except Unreachable as error:  # a full disk or a store that is down: wait for it
+            if beating:
+                activity.heartbeat(_outages() + 1)
             wait = getattr(error.__cause__, "retry_after", None)
             delay = timedelta(seconds=wait) if wait else None
             raise ApplicationError(str(error), type="Unreachable", next_retry_delay=delay) from None
         except Exception as error:
-            final = activity.info().attempt >= ATTEMPTS_AT_A_FAULT_OF_OURS
+            final = attempt() >= ATTEMPTS_AT_A_FAULT_OF_OURS
             raise ApplicationError(f"{type(error).__name__}: {error}", non_retryable=final) from error
         finally:
             if beating:
@@ -44,4 +46,13 @@ def bound(step: Step[In, Out], work: Callable[[In], Awaitable[Out]]) -> Callable
 async def _beat() -> None:
     while True:
         await asyncio.sleep(HEARTBEAT_SECONDS)
-        activity.heartbeat()
+        activity.heartbeat(*activity.info().heartbeat_details)
+
+
+def attempt() -> int:
+    """The number of this attempt, not counting those that found the store out of reach."""
+    return activity.info().attempt - _outages()
+
+
+def _outages() -> int:
+    return int(next(iter(activity.info().heartbeat_details), 0))

@@ -9,6 +9,7 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from council.activities.binding import attempt
 from council.activities.conversation import Conversation, Progress, answer_key
 from council.activities.flights import Flights, Leaders
 from council.activities.metrics import Metrics
@@ -81,8 +82,7 @@ class Caller:
             exchange,
             lambda c: self.metrics.spent(name, c),
         )
-        attempt = activity.info().attempt
-        lost, progress.attempts = max(0, attempt - 1 - progress.attempts), attempt
+        lost, progress.attempts = max(0, attempt() - 1 - progress.attempts), attempt()
         try:
             if lost > LOST_ATTEMPTS_ALLOWED:
                 raise ProviderError(f"The worker died {lost} times during this call. See the worker's log.")

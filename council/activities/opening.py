@@ -44,6 +44,7 @@ async def prepare(office: Office, given: Prepare) -> Prepared:
     if given.request.resume:
         request = Request.model_validate_json(await office.need(council, REQUEST))
         journal = Journal.model_validate_json(await office.need(council, JOURNAL))
+        journal.resumed = True
         await office.store.delete(f"stopped/{council}")
     else:
         request = await _stored(office, council, given.request)

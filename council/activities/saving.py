@@ -11,11 +11,12 @@ from council.activities.opening import JOURNAL
 from council.archive import log_files, save_log
 from council.domain.errors import Unreachable
 from council.domain.messages import KeepRevision, KeptRevision, Save, Saved
-from council.domain.minutes import ReviewMinutes
+from council.domain.minutes import PanelMinutes, ReviewMinutes
 from council.domain.record import CUT, Record, cut
 from council.domain.replies.experts import Revision
+from council.domain.replies.panel import PanelAnswer
 from council.ledgers import Ledgers
-from council.logs import slug_of
+from council.logs import RECORD, slug_of
 from council.orders import remove_order
 from council.render.log import render_log
 
@@ -32,13 +33,23 @@ async def save(office: Office, given: Save) -> Saved:
     record, store, problem = given.record, office.store, None
     office.forget(record.id)
     if record.status in ("aborted", "discarded"):
+        if given.journal.resumed:
+            await asyncio.to_thread(office.logs.delete, record.id)
         await store.council(record.id).clear()
         remove_order(office.settings, record.id)
         return Saved(log="")
     for turn in record.turns:
         if CUT in turn.text:
             turn.text = (await stored_answer(office, record.id, turn.ref)).text
+    if isinstance(record.minutes, PanelMinutes) and record.minutes.answer.endswith(CUT):
+        whole = await stored_answer(office, record.id, record.minutes.ref)
+        record.minutes.answer = PanelAnswer.model_validate(whole.reply).answer
     others = await store.saved(record.id).contents()
+    if RECORD in others:
+        before = Record.model_validate_json(others[RECORD])
+        record.log_path = before.log_path  # its folder stays, even if the question has changed since
+        if record.status != "concluded" and len(before.turns) > len(record.turns):  # resumed, and stopped early
+            record = before.model_copy(update=record.model_dump(include={"status", "reason", "ended"}))
     try:
         files = await save_log(office.logs, record, others)
     except OSError as error:

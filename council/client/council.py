@@ -113,7 +113,7 @@ class Council:
         from council.client.starting import start_workflow
 
         record = await self.record()
-        if record.refused:  # a refused resumption hides the run before it
+        if record.status == "failed" and not record.log:  # a resumption that could not begin hides the run before it
             record = await self._saved() or record
         if record.status not in ("halted", "failed") or record.refused or not record.log:
             raise Conflict(f"Only a halted or failed council with a log can be resumed. {self.id} is {record.status}.")
@@ -208,9 +208,13 @@ class Council:
 
     async def _whole(self, record: Record) -> Record:
         """For a council that left a log, the saved record. A client that lacks the log copies it."""
+        logs = self._link.logs
+        if record.status in ("aborted", "discarded"):
+            if logs.folder_of(record):  # the partial log from before it was resumed
+                await asyncio.to_thread(logs.delete, self.id)
+            return record
         if record.is_open or not record.log:
             return record
-        logs = self._link.logs
         folder = logs.folder_of(record)
         if folder and (own := logs.read(folder)) and own.ended == record.ended:
             return own

@@ -148,11 +148,11 @@ class Councils:
             record = await council.record(thorough=True)
         except NotFound:
             return False
-        if not record.refused and record.fingerprint != first.fingerprint:
+        council.joined = record.status != "failed" or bool(record.log)  # else it never began, or was terminated
+        if council.joined and record.fingerprint != first.fingerprint:
             raise Conflict(
                 f"The id `{council.id}` belongs to a council with other input. Choose another, or delete it."
             )
-        council.joined = not record.refused
         return council.joined
 
     async def _start_unpacked(self, council: Council, request: Request, *, check_id: bool) -> Council:

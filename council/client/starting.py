@@ -36,17 +36,24 @@ async def packed_request(
     link: Link, request: Request, workspace: Workspace | None, earlier: Record | None
 ) -> AsyncIterator[tuple[Packed, Case]]:
     inherited = await _inherited(link, request, earlier) if earlier else None
-    if earlier and request.continues and (before := await link.store.council(earlier.id).load(REQUEST, Request)):
-        same = {name: getattr(before, name) for name in ("focus", "only") if not getattr(request, name)}
-        root = Repository.find(workspace.cwd) if workspace else None
-        paths = request.paths or [str(root.root / path) if root else path for path in before.paths]
-        request = request.model_copy(update=same | {"paths": paths})
+    if earlier and (before := await link.store.council(earlier.id).load(REQUEST, Request)):
+        request = _within_the_same_bounds(request, before, workspace)
     with TemporaryDirectory() as scratch:
         packed = await pack(request, link.settings, Path(scratch), workspace, inherited)
         with await asyncio.to_thread(Snapshot, packed.file) as snapshot:
             if earlier and snapshot.pack.project not in (None, earlier.project) and earlier.project:
                 raise BadInput(f"{earlier.id} is of the project {earlier.project}. Run this inside that project.")
             yield packed, Case(packed.request, snapshot, link.settings)
+
+
+def _within_the_same_bounds(request: Request, before: Request, workspace: Workspace | None) -> Request:
+    """What the user kept from the earlier council is kept from this one, unless they say otherwise."""
+    same = {name: getattr(request, name) or getattr(before, name) for name in ("focus", "only")}
+    same["no_repo"] = request.no_repo or (before.no_repo and not request.scope)
+    if repository := Repository.find(workspace.cwd) if workspace else None:
+        for name in ("paths", "scope"):
+            same[name] = getattr(request, name) or [str(repository.root / path) for path in getattr(before, name)]
+    return request.model_copy(update=same)
 
 
 def dry_card(link: Link, case: Case) -> Card | None:

@@ -109,8 +109,3 @@ class Change(Model):
     @property
     def sent(self) -> list[ChangedFile]:
         return [file for file in self.files if file.state == "sent"]
-
-    @property
-    def is_empty(self) -> bool:
-        """Nothing to review: no file, or skipped ones alone. A withheld file is a change that nobody may read."""
-        return not self.plan and all(file.state == "skipped" for file in self.files)

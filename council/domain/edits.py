@@ -2,6 +2,7 @@
 
 import re
 
+from council.domain import limits
 from council.domain.card import Card, Omission, Seat
 from council.domain.commands import Command, match_name, plain, read_budget
 from council.domain.errors import BadInput, suggestion
@@ -15,9 +16,11 @@ MOST_OPTIONS = 8
 def edit(card: Card, command: Command, bench: Bench) -> Card:
     """A new card, or `BadInput` and no change."""
     card = card.model_copy(deep=True)
-    names = [name for name in re.split(r"\s*,\s*", command.argument) if name]
+    names = [name for name in map(str.strip, command.argument.split(",")) if name]
     if not names:
         raise BadInput(f"`{command.verb}` needs more than commas.")
+    if command.verb in ("add", "drop") and len(names) > limits.SEATS:
+        raise BadInput(f"A council has {limits.SEATS} seats at most.")
     match command.verb:
         case "swap":
             swap(card, command.argument, bench, roles=True)
@@ -68,7 +71,7 @@ def _seat_named(card: Card, typed: str) -> Seat | None:
 
 def swap(card: Card, argument: str, bench: Bench, *, roles: bool) -> None:
     """A seat's or the chair's model, one model everywhere, or (with `roles`) a role for a role."""
-    sides = re.split(r"\s+(?:for|with|to|->)\s+", argument, maxsplit=1, flags=re.I)
+    sides = re.split(r" (?:for|with|to|->) ", " ".join(argument.split()), maxsplit=1, flags=re.I)
     if len(sides) != 2:
         raise BadInput("Write `swap X for Y`: a role for a role, a seat for a model, or one model for another.")
     old, new = (side.strip(" `'\"") for side in sides)

@@ -13,6 +13,7 @@ from council.domain.cost import Cost
 
 class Journal(Model):
     started: datetime | None = None
+    resumed: bool = False
     events: int = 0
     """How many were published, so that their numbers go on rising."""
     card: Card | None = None

@@ -18,6 +18,8 @@ from council.domain.votes import Dissent, Vote
 class Minutes(Model):
     decision: str = ""
     """Empty until the chair has concluded."""
+    ref: str = ""
+    """Names the chair's whole reply in the store."""
     confidence: Confidence | None = None
     stands: Stands | None = None
     """In a follow-up, what became of the earlier decision."""

@@ -93,6 +93,10 @@ class Request(Model):
             request = cls.model_validate(given)
         except ValidationError as error:
             raise BadInput(f"The request is not valid: {problems(error)}.") from None
+        try:
+            request.model_dump_json()
+        except ValueError:
+            raise BadInput("The request holds half of a surrogate pair, or bytes that are no text.") from None
         request.check_sizes()
         return request
 

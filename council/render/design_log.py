@@ -25,10 +25,8 @@ def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
         for asked in minutes.escalations
     ]
     against = f"**{words('against_majority')}**" if minutes.against_majority else ""
-    commented = record.is_open and record.tracker and record.tracker_ids
     return [
         decision(minutes, words, line(minutes.reason), facts=[tally(minutes, words), against]),
-        line(words("will_comment", ids=", ".join(record.tracker_ids))) if commented else "",
         question(record, words),
         words.section("constraints", bullets(minutes.constraints)),
         vote_table(record, minutes, words),

@@ -93,6 +93,8 @@ def _banners(record: Record, words: Words) -> list[str]:
         banners += [words("tiny")]
     if record.card and record.card.left_out:
         banners += [line(words("left_out", names=some(record.card.left_out, 20)))]
+    if record.is_open and record.tracker and record.tracker_ids:
+        banners += [line(words("will_comment", ids=", ".join(record.tracker_ids)))]
     if record.follows:
         link = f"[{record.follows_log}](../{record.follows_log}/log.md)" if record.follows_log else record.follows
         stands = words(record.minutes.stands) if record.minutes and record.minutes.stands else ""

@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from temporalio.exceptions import FailureError
+
 from council.domain.card import Card, Seat
 from council.domain.commands import Command
 from council.domain.edits import swap
@@ -9,7 +11,7 @@ from council.domain.events import CardDrawn, RosterChanged, Shook
 from council.domain.formats import CHAIR
 from council.domain.messages import HANDSHAKE, Handshake, Prepared, Reached
 from council.domain.review_card import members_are_named, providers_label
-from council.workflows.clerk import Clerk, Stopped
+from council.workflows.clerk import Clerk, Stopped, cause_of
 from council.workflows.gates import Gates
 
 
@@ -62,6 +64,8 @@ class Attendance:
                 self.mark(role, failures.get(role))
             verdict = "PROCEED" if not failures else "DEGRADED" if self._can_go_on(failures) else "HALT"
             self.clerk.emit(Shook(handshake=f"HANDSHAKE: {len(roles) - len(failures)}/{len(roles)} ok | {verdict=!s}"))
+            if not failures:  # a resumed council must not lose, at this point, seats whose answers are stored
+                self.clerk.journal.failures[key] = {}
             if not failures or not await self.settle(key, failures, failures):
                 return
 
@@ -97,11 +101,15 @@ class Attendance:
         return True
 
     async def _take_models(self, swapped: Card) -> None:
+        if new := [model for model in swapped.model_names if model not in self.card.models]:
+            try:
+                await self.reach(new)
+            except FailureError as error:
+                self.clerk.remark("notice", f"Nothing was swapped. {cause_of(error)}")
+                return
         self.card.chair = swapped.chair
         for seat, other in zip(self.card.seats, swapped.seats, strict=True):
             seat.model = other.model
-        if new := [model for model in self.card.model_names if model not in self.card.models]:
-            await self.reach(new)
         self.clerk.emit(CardDrawn(card=self.card))
 
     def _can_go_on(self, failures: dict[str, str]) -> bool:

@@ -12,7 +12,7 @@ from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, FailureError
 
 from council.domain import names
-from council.domain.errors import Unreachable
+from council.domain.errors import BadInput, Unreachable
 from council.domain.events import AnyEvent, PhaseBegan, Remarked
 from council.domain.journal import Journal
 from council.domain.messages import DROP_CALLS, In, Out, Place, Step
@@ -22,7 +22,8 @@ from council.workflows.details import details
 BATCH_BYTES = 400_000
 HEARTBEAT_TIMEOUT = timedelta(seconds=5)
 DROP_WAIT_SECONDS = 3
-OUTAGE_MINUTES = 60
+WAITS, CLOSING_WAITS = 65, 8
+"""For a store that is full or out of reach: about an hour, and three minutes. Then the history keeps the log."""
 
 
 class Stopped(Exception):
@@ -98,10 +99,7 @@ class Clerk:
         self.check_halt()
 
     async def quickly(self, step: Step[In, Out], argument: In) -> Out:
-        """A local activity. It needs none of the slots that calls fill, and its input stays out of the history.
-
-        In mid-council, a store that is full or out of reach is outwaited for about an hour.
-        """
+        """A local activity. It needs none of the slots that calls fill, and its input stays out of the history."""
         for outages in count():
             try:
                 result: Out = await workflow.execute_local_activity(
@@ -115,7 +113,7 @@ class Clerk:
                 break
             except FailureError as error:
                 passing = getattr(_unwrapped(error), "type", None) == Unreachable.__name__
-                if not passing or self.closing or not self.record.phases or outages == OUTAGE_MINUTES:
+                if not passing or not self.record.phases or outages == (CLOSING_WAITS if self.closing else WAITS):
                     raise
                 if not outages:
                     self.remark("notice", f"{cause_of(error)} Waiting for it.")
@@ -163,10 +161,16 @@ def _unwrapped(error: BaseException) -> BaseException:
     return error.cause if isinstance(error, ActivityError) and error.cause else error
 
 
+def is_refusal(error: BaseException) -> bool:
+    return isinstance(error, BadInput) or getattr(_unwrapped(error), "type", None) == BadInput.__name__
+
+
 def cause_of(error: BaseException) -> str:
     """The words of the failure itself, without Temporal's wrapping."""
     cause = _unwrapped(error)
-    return cause.message if isinstance(cause, FailureError) else f"{type(cause).__name__}: {cause}"
+    if isinstance(cause, FailureError):
+        return cause.message
+    return str(cause) if isinstance(cause, BadInput) else f"{type(cause).__name__}: {cause}"
 
 
 def _forget_failure(handle: asyncio.Future[Out]) -> None:

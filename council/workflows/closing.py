@@ -29,6 +29,12 @@ async def close(clerk: Clerk, request: Request, status: Status, reason: str | No
     clerk.publish()
 
 
+async def forget(clerk: Clerk) -> None:
+    """Removes what was stored for a request that is refused after all."""
+    clerk.closing = True
+    await _save(clerk, Ended(status="aborted"), last=True)
+
+
 def _has_errands(record: Record, request: Request) -> bool:
     to_comment_on = bool(record.tracker and record.tracker_ids) and request.files_items
     return to_comment_on or request.update_pr or any(item.state == "to file" for item in record.items)

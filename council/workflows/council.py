@@ -8,7 +8,7 @@ from typing import NoReturn
 from temporalio import workflow
 from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
-from temporalio.exceptions import ApplicationError, FailureError
+from temporalio.exceptions import ApplicationError
 
 from council.domain import limits, names
 from council.domain.errors import BadInput
@@ -16,8 +16,8 @@ from council.domain.events import CallEnded, Ended, FilesListed
 from council.domain.messages import PREPARE, WRITE_BRIEF, OnCard, Prepare, Prepared
 from council.domain.record import Record
 from council.domain.request import Request
-from council.workflows.clerk import Clerk, Stopped, cause_of
-from council.workflows.closing import close
+from council.workflows.clerk import Clerk, Stopped, cause_of, is_refusal
+from council.workflows.closing import close, forget
 from council.workflows.formats import FORMATS
 from council.workflows.formats.review import nothing_to_review
 from council.workflows.gates import Gates
@@ -63,7 +63,8 @@ class Council:
         except Stopped as stop:
             await close(self.clerk, prepared.request, stop.status, stop.reason)
         except BadInput as error:
-            self._refuse(str(error))
+            await forget(self.clerk)
+            self._fail(error)
         except Exception as error:  # even a fault of ours leaves a partial log, from which the council can resume
             workflow.logger.exception("The council failed")
             await close(self.clerk, prepared.request, "failed", cause_of(error))
@@ -84,10 +85,8 @@ class Council:
         try:
             request = Prepare(council=clerk.record.id, request=_read(argument))
             prepared = await clerk.quickly(PREPARE, request)
-        except BadInput as error:
-            self._refuse(str(error))
-        except FailureError as error:
-            self._refuse(cause_of(error))
+        except Exception as error:
+            self._fail(error)
         prepared.journal.events += clerk.journal.events
         early_notes, clerk.journal = clerk.journal.notes, prepared.journal
         clerk.journal.started = prepared.opened.started = clerk.journal.started or clerk.record.started
@@ -95,7 +94,7 @@ class Council:
         clerk.emit(prepared.opened)
         if prepared.files:
             clerk.emit(FilesListed(files=prepared.files))
-        if clerk.journal.card or clerk.journal.carried.calls:
+        if clerk.journal.resumed:
             clerk.remark("notice", "Resumed. Answers that were paid for come from the store.")
             clerk.emit(CallEnded(step="", cost=clerk.journal.carried))
         for note in clerk.journal.notes:
@@ -103,10 +102,12 @@ class Council:
         clerk.journal.notes += early_notes
         return prepared
 
-    def _refuse(self, reason: str) -> NoReturn:
-        self.clerk.emit(Ended(status="failed", reason=reason, refused=True))
+    def _fail(self, error: Exception) -> NoReturn:
+        """Before anything was begun, so there is no log, and the id is free again."""
+        reason, refused = cause_of(error), is_refusal(error)
+        self.clerk.emit(Ended(status="failed", reason=reason, refused=refused))
         self.clerk.publish()
-        raise ApplicationError(reason, type=names.BAD_REQUEST, non_retryable=True)
+        raise ApplicationError(reason, type=names.BAD_REQUEST if refused else None, non_retryable=True)
 
 
 def _read(argument: RawValue) -> Request:

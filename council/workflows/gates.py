@@ -13,7 +13,7 @@ from council.domain.commands import CHOICES, Command, is_halt, plain, read_comma
 from council.domain.errors import BadInput
 from council.domain.events import GateClosed, GateOpened
 from council.domain.record import Gate, GateKind
-from council.workflows.clerk import Clerk, Stopped
+from council.workflows.clerk import Clerk, Stopped, cause_of
 
 T = TypeVar("T")
 APPROVALS = {names.APPROVE_PLAN: ("plan", "go"), names.APPROVE_LOG: ("log", "save")}
@@ -116,8 +116,8 @@ class Gates:
             if signal_id:
                 self._signal_ids.add(signal_id)
             self._obey(name, text, gate_id, signal_id)
-        except BadInput as error:
-            self.clerk.remark("ignored", f"{name[:40]}: {error}", signal_id=signal_id)
+        except Exception as error:
+            self.clerk.remark("ignored", f"{name[:40]}: {cause_of(error)[:1500]}", signal_id=signal_id)
             self.clerk.publish()
 
     def halt(self, reason: str, signal_id: str | None = None) -> None:

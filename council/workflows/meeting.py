@@ -131,7 +131,7 @@ class Meeting:
                 self.clerk.remark("notice", "The cap left no room for the amendment.")
             else:
                 draft, minutes = said.reply.model_dump(), write(said.reply)
-                minutes.decision, minutes.stands = said.reply.decision, said.reply.stands
+                minutes.decision, minutes.stands, minutes.ref = said.reply.decision, said.reply.stands, said.ref
                 self.minute(minutes)
             if not (amendment := await self.preview()):
                 return

@@ -1,5 +1,7 @@
 """From the request to a card that the user has approved."""
 
+from temporalio.exceptions import FailureError
+
 from council.domain.budget import call_cost
 from council.domain.card import Card
 from council.domain.commands import Command
@@ -12,7 +14,7 @@ from council.domain.formats import CHAIR
 from council.domain.messages import SETTLE_CARD, OnCard, Prepared
 from council.domain.replies.planning import CardDraft
 from council.workflows.calls import Ask
-from council.workflows.clerk import Clerk, Stopped
+from council.workflows.clerk import Clerk, Stopped, cause_of, is_refusal
 from council.workflows.gates import Gates
 from council.workflows.meeting import Meeting
 
@@ -32,10 +34,11 @@ async def approved_card(clerk: Clerk, gates: Gates, prepared: Prepared, by_rules
         card = await _redrawn(clerk, prepared, edit(card, Command("question", goal), prepared.bench))
 
     def accept(command: Command) -> Card | str:
-        if command.verb == "go" and card.cap < card.estimate.first_round:
+        needed = clerk.record.cost.against_cap + card.estimate.first_round
+        if command.verb == "go" and card.cap < needed:
             raise BadInput(
                 f"The cap of {dollars(card.cap)} is too low: the first round and the log take about "
-                f"{dollars(card.estimate.first_round)}. Raise the budget, or use fewer seats or files."
+                f"{dollars(needed)}. Raise the budget, or use fewer seats or files."
             )
         return command.verb if command.verb in ("go", "abort") else edit(card, command, prepared.bench)
 
@@ -51,9 +54,15 @@ async def approved_card(clerk: Clerk, gates: Gates, prepared: Prepared, by_rules
 
 
 async def _redrawn(clerk: Clerk, prepared: Prepared, card: Card) -> Card:
-    card = clerk.journal.card = await _settled(clerk, prepared, card)
-    clerk.emit(CardDrawn(card=card))
-    return card
+    try:
+        clerk.journal.card = await _settled(clerk, prepared, card)
+    except FailureError as error:
+        if not is_refusal(error):
+            raise
+        clerk.remark("notice", f"The card is unchanged. {cause_of(error)}")
+    assert clerk.journal.card
+    clerk.emit(CardDrawn(card=clerk.journal.card))
+    return clerk.journal.card
 
 
 async def _settled(clerk: Clerk, prepared: Prepared, card: Card) -> Card:

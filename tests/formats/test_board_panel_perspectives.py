@@ -70,3 +70,8 @@ async def test_every_viewpoint_is_challenged_once(chamber):
     assert roles == ["The CFO", "On call", "pragmatist"]
     assert sorted(turn.to[0] for turn in record.turns if turn.to) == sorted(roles)
     assert "What On call wants." in chamber.calls("your position", "On call")[0].prompt
+
+
+async def test_a_panels_long_answer_is_saved_whole(chamber):
+    chamber.models.script = lambda call: calm(call, answer="Light scatters. " * 2000 + "The end.")
+    assert (await chamber.run("panel", "Why is the sky blue?")).minutes.answer.endswith("scatters. The end.")

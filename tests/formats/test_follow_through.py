@@ -7,6 +7,8 @@ import pytest
 from chamber import answer, until
 from council.domain.errors import Conflict
 from council.render.handoff import handoff_briefs
+from council.settings import Settings
+from council.tracking import issues_repository
 from fake_beads import FakeBeads
 from fake_github import FakeGitHub
 from repos import make_repo, write
@@ -127,3 +129,14 @@ async def test_the_handoff_gives_each_task_a_brief_that_stands_alone(chamber):
     assert all(words in briefs["T3.md"] for words in ("owned by T1", "It is fast", "Start once T1", "`poll.py` (T2)"))
     with pytest.raises(Conflict, match="design council"):
         handoff_briefs(await chamber.run("perspectives"))
+
+
+@pytest.mark.parametrize(
+    ("api", "host"),
+    [("", "github.com"), ("https://git.example.com/api/v3", "git.example.com"), ("https://api.a.ghe.com", "a.ghe.com")],
+)
+def test_a_repository_of_the_same_name_on_another_host_has_no_github_tracker(tmp_path, monkeypatch, api, host):
+    monkeypatch.setenv("GITHUB_API_URL", api)
+    settings = Settings(home=tmp_path, logs=tmp_path, store="s", github={"repositories": ["acme/shop"], "issues": True})
+    hosts = {"github.com", "gitlab.com", host}
+    assert {each for each in hosts if issues_repository(settings, f"{each}/acme/shop")} == {host}

@@ -157,3 +157,20 @@ async def test_the_same_id_and_input_joins_and_other_input_is_a_conflict(chamber
     write(chamber.cwd, {"a.md": "Two.\n"})
     with pytest.raises(Conflict, match="other input"):
         await chamber.run(id=id, paths=["a.md"])
+
+
+async def test_an_edit_that_the_worker_cannot_settle_leaves_the_card_as_it_was(chamber):
+    council = await chamber.start()
+    before = await council.wait()
+    after = await answer(council, "swap qa for ollama:no-window")
+    assert after.card == before.card and any("The card is unchanged" in each.text for each in after.conversation)
+
+
+async def test_a_follow_up_sees_no_more_of_the_repository_than_the_council_before_it(chamber):
+    repo = make_repo(chamber.cwd, {"open/a.py": "a = 1\n", "closed/b.py": "b = 1\n"})
+    for bounds, readable in (({"scope": ["open"]}, "1 files"), ({"no_repo": True}, None)):
+        first = await chamber.run(cwd=repo.root, **bounds)
+        card = (
+            await (await chamber.councils.follow_up(first.id, "And now?", workspace=Workspace(repo.root))).wait()
+        ).card
+        assert (readable in card.text) if readable else not card.tools

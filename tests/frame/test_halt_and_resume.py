@@ -1,3 +1,6 @@
+import asyncio
+from pathlib import Path
+
 import pytest
 
 from chamber import answer, seat_of, task_of, until
@@ -57,3 +60,41 @@ async def test_a_failed_council_resumes_once_its_cause_is_gone(chamber):
     chamber.models.script = calm
     await council.resume()
     assert (await council.result()).status == "concluded" and not chamber.paid_twice()
+
+
+async def test_a_provider_that_is_down_at_a_resumption_costs_no_stored_answer(chamber, monkeypatch):
+    chamber.models.script = when("write the log", status=402)
+    council = await chamber.start(unattended=True)
+    failed = await council.result()
+    chamber.models.script = calm
+    monkeypatch.delenv("OPENAI_API_KEY")
+    await chamber.restart()
+    await council.resume()
+    record = await council.result()
+    assert (record.status, record.incomplete, len(record.turns)) == ("concluded", None, len(failed.turns))
+
+
+async def test_a_resumption_that_stops_early_keeps_the_fuller_log_and_a_discard_removes_it(chamber):
+    council = await chamber.start()
+    await answer(council, "go")
+    halted = await answer(council, "stop")
+    resume, queue = {"format": "design", "resume": True}, chamber.settings.task_queue
+    await chamber.client.execute_workflow("Council", resume, id=council.id, task_queue=queue, start_signal="halt")
+    assert (await council.record()).turns == halted.turns
+    await council.resume()
+    assert (await answer(council, "discard")).status == "discarded" and not list(chamber.logs.glob("*"))
+
+
+async def test_a_store_that_is_away_for_a_while_costs_no_seat_and_no_money(chamber):
+    answers = Path(chamber.settings.store, "councils", id := chamber.settings.task_queue, "answers")
+    answers.parent.mkdir(parents=True)
+    council = await chamber.start(id=id)
+    await council.wait()
+    answers.rename(answers.with_name("aside"))
+    answers.symlink_to("answers")
+    await council.reply("go")
+    while not any(retry.attempt > 2 for retry in (await council.health()).retries):
+        await asyncio.sleep(0.1)
+    answers.unlink()
+    record = await council.wait()
+    assert (record.gate.kind, record.incomplete, record.cost.estimated_calls) == ("log", None, 0)

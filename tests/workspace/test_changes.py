@@ -86,7 +86,7 @@ def test_a_detached_head_and_a_linked_worktree_work(repo, tmp_path):
 
 def test_on_the_default_branch_the_change_is_what_is_not_pushed(repo):
     repo.git("switch", "main")
-    assert change_in(repo).is_empty
+    assert not change_in(repo).files
     copy = clone(repo)
     copy.commit({"mine.py": "m\n"})
     assert paths(copy) == ["mine.py"]

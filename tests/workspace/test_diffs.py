@@ -176,8 +176,13 @@ def test_a_change_cannot_declare_itself_generated():
 
 
 def test_nothing_to_review_is_no_files_or_skipped_ones_alone():
-    assert all(read_change(text).is_empty for text in ("", " \n\n", b"\xef\xbb\xbf", b"\xff\xfe", patch("yarn.lock")))
-    assert not any(read_change(text).is_empty for text in (patch(".env"), "Add a cache."))
+    assert all(
+        not (change := read_change(text)).sent and not change.plan
+        for text in ("", " \n\n", b"\xef\xbb\xbf", b"\xff\xfe", patch("yarn.lock"))
+    )
+    assert [file.state for file in read_change(patch(".env")).files] == ["withheld"] and read_change(
+        "Add a cache."
+    ).plan
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ class Ruled(Part):
 
 
 class Arbitration(Reply):
-    rulings: list[Ruled] = ask("One for each open disagreement.", most=8)
+    rulings: list[Ruled] = ask("One for each open disagreement.", most=12)
 
     def faults(self, choices: Choices) -> list[str]:
         bare = [r for r in self.rulings if r.kind in ("DEFER", "BLOCKED") and not r.condition]

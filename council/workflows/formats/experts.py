@@ -9,7 +9,8 @@ from council.domain.replies.perspectives import Position
 from council.workflows.calls import Ask
 from council.workflows.meeting import Meeting
 
-EDITOR = "editor"
+EDITOR = "the editor"
+"""No role can have this name."""
 
 
 async def experts(meeting: Meeting) -> None:
@@ -32,7 +33,7 @@ async def experts(meeting: Meeting) -> None:
     await meeting.conclude(
         ExpertsSynthesis,
         lambda synthesis: ExpertsMinutes(**minutes.model_dump() | synthesis.model_dump()),
-        reading=[said for said in meeting.heard if said.role != EDITOR],
+        reading=[said for said in meeting.heard if said.ask.kind is not Revision],
         given={"mode": mode, "changes": minutes.changes},
     )
 
