@@ -89,12 +89,15 @@ async def _sweep_daily(office: Office) -> None:
 
 def _warm_up(office: Office) -> None:
     """Whatever is slow the first time is done before any heartbeat depends on it."""
+    gc.disable()  # the SDKs make thousands of classes, and no garbage
     office.providers.load()
     kinds = Model.__subclasses__()
     for kind in kinds:
         kinds += kind.__subclasses__()
         kind.model_rebuild()
     gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
 
 
 async def _connected(options: dict[str, object]) -> Client:

@@ -36,9 +36,7 @@ async def remember(
                 recalled = await asyncio.wait_for(tracker.recall(topic), TRACKER_SECONDS)
                 tracked, pack.tracker_ids = recalled.sources, recalled.named
         except (TrackerError, TimeoutError) as error:
-            pack.warnings.append(
-                f"The tracker's items are not in the brief. {str(error) or 'It did not answer in time.'}"
-            )
+            pack.warnings.append(f"The tracker's items are not in the brief. {str(error) or 'It timed out.'}")
         finally:
             await tracker.close()
     if not shares:
