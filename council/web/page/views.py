@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from council.domain.base import digest
 from council.domain.cost import dollars
-from council.domain.record import CUT, Record
+from council.domain.record import CUT, Record, Summary
 from council.domain.votes import SEVERITY
 from council.render.log import title_of
 from council.render.markdown import printable
@@ -38,6 +38,10 @@ def asset(name: str) -> str:
     return "".join(file.read_text("utf-8") for file in sorted((HERE / "static").glob(f"*{Path(name).suffix}")))
 
 
+def _title(council: Summary) -> str:
+    return title_of(council if isinstance(council, Record) else Record(**dict(council)))
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -56,7 +60,7 @@ def _templates() -> Environment:
         "diff_lines": markup.diff_lines,
         "code_lines": markup.code_lines,
         "card_rows": meeting.card_rows,
-        "title_of": title_of,
+        "title_of": _title,
         "dollars": dollars,
         "tone": lambda word: _TONES.get(word, "plain"),
         "utc": lambda moment: datetime.astimezone(moment, UTC),
