@@ -42,8 +42,7 @@ class Council:
     async def updates(self) -> AsyncGenerator[tuple[list[AnyEvent], Record]]:
         """First all events so far, then each new batch, with the record after it. Ends with the council.
 
-        The record is one object, changed in place, until the last. Of a council that is known from its saved log
-        alone, the only event is its end.
+        Of a council that is known from its saved log alone, the only event is its end.
         """
         history, events = await self._caught_up()
         yield events, await self._whole(history.record)
@@ -214,7 +213,7 @@ class Council:
                 await asyncio.to_thread(logs.delete, self.id)
             return record
         if record.is_open or not record.log:
-            return record
+            return record.model_copy()  # or a watcher could see it end before its log is copied
         folder = logs.folder_of(record)
         if folder and (own := logs.read(folder)) and own.ended == record.ended:
             return own
