@@ -3,7 +3,6 @@
 import asyncio
 import subprocess
 import sys
-from pathlib import Path
 
 from benchmarks import command_line, many_councils, one_council
 
@@ -22,4 +21,4 @@ for name in sys.argv[1:] or known:
     if name in by_name:
         asyncio.run(by_name[name]())
     else:
-        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)

@@ -1,7 +1,5 @@
 """How fast `council serve` starts a council, and whether it keeps 200 event streams open.
 
-    PYTHONPATH=tests python benchmarks/http_service.py
-
 The service, the worker and Temporal are real processes on loopback. Each council waits at its card, so no model is
 called.
 """

@@ -29,7 +29,7 @@ class Opening(Reply):
 
     def _ballot(self) -> list[tuple[str, str]]:
         return [
-            ("Failure scenario", self.failure_scenario),
+            ("Failure scenario", self.failure_scenario if self.counted == "BLOCK" else ""),
             ("For a lawyer", self.for_a_lawyer),
             (" · ".join(filter(None, (self.counted, self.option))), self.summary or "-"),
         ]
