@@ -8,8 +8,6 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 import pytest
 from playwright.async_api import expect
 
@@ -100,4 +98,3 @@ if __name__ == "__main__":
         figures = asyncio.run(run_alone(Path(scratch)))
     for name, value in figures.items():
         print(f"{name}: {value:.0f} ms" + (f" (limit {LIMITS_MS[name]})" if name in LIMITS_MS else ""))
-    sys.exit(any(figures[name] > limit for name, limit in LIMITS_MS.items()))

@@ -12,8 +12,9 @@ from temporalio.exceptions import ApplicationError
 from council.domain.errors import BadInput, Unreachable
 from council.domain.messages import In, Out, Step
 
-# A heartbeat is also how a halt reaches another worker. The embedded service has only one.
-HEARTBEAT_SECONDS = 1.5 if os.environ.get("COUNCIL_EMBEDDED") else 0.7
+# A heartbeat is also how a halt reaches another worker. The embedded service has only one, and each beat is a
+# write to its database.
+HEARTBEAT_SECONDS = 3.4 if os.environ.get("COUNCIL_EMBEDDED") else 0.7
 ATTEMPTS_AT_A_FAULT_OF_OURS = 4
 
 

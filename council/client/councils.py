@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from council.client.council import Council
 from council.client.link import Link
-from council.domain import limits, names
+from council.client.listing import OURS, in_temporal
+from council.domain import limits
 from council.domain.card import Card
 from council.domain.errors import BadInput, Conflict, NotFound
 from council.domain.record import Record, Summary
@@ -18,10 +19,6 @@ from council.domain.request import ID_PATTERN, Request
 from council.domain.roles import Role
 from council.intake.machine import Workspace
 from council.settings import Settings
-
-RECENT_IN_TEMPORAL = 300
-"""How many ended councils a list takes from Temporal. The rest it knows from their saved logs."""
-_OURS = f"WorkflowType = '{names.WORKFLOW}'"
 
 
 class Councils:
@@ -125,7 +122,7 @@ class Councils:
 
     async def count_open(self) -> int:
         async with self._link.temporal() as client:
-            query = f"{_OURS} AND ExecutionStatus = 'Running' AND TaskQueue = {json.dumps(self.settings.task_queue)}"
+            query = f"{OURS} AND ExecutionStatus = 'Running' AND TaskQueue = {json.dumps(self.settings.task_queue)}"
             return (await client.count_workflows(query)).count
 
     def roles(self, workspace: Workspace | None = None) -> tuple[list[Role], list[str]]:
@@ -175,23 +172,9 @@ class Councils:
             await self._joins(council, first)
         return council
 
-    async def _in_temporal(self) -> list[Summary]:
-        found: dict[str, Summary] = {}
-        deleted = await self._link.store.under("deleted").dates()
-        async with self._link.temporal() as client:
-            for status, limit in (("= 'Running'", None), ("= 'Completed'", RECENT_IN_TEMPORAL)):
-                async for run in client.list_workflows(f"{_OURS} AND ExecutionStatus {status}", limit=limit):
-                    memo = run.raw_info.memo.fields
-                    summary = Summary(id=run.id, started=run.start_time)
-                    with suppress(ValueError):
-                        summary = Summary.model_validate_json(memo[names.SUMMARY_MEMO].data)
-                    if not (run.id in deleted and await self._link.is_deleted(run.id, run.run_id)):
-                        found.setdefault(run.id, summary)
-        return [*found.values()]
-
     async def list(self, *, search: str = "", waiting: bool = False) -> list[Summary]:
         """Running and saved councils, newest first. `search` wants all its words in the question, decision or id."""
-        live = await self._in_temporal() if await self._link.may_know_councils() else []
+        live = await in_temporal(self._link) if await self._link.may_know_councils() else []
         saved = await asyncio.to_thread(lambda: sorted(self._link.logs.summaries(), key=lambda s: s.started))
         found = {summary.id: summary for summary in (*live, *saved)}
         # Temporal's list can lag behind the end, and a saved log behind a resumption.

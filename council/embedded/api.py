@@ -53,6 +53,15 @@ class Api:
                 return False
         return None
 
+    async def runs(self, query: str, limit: int | None) -> list[Json] | None:
+        found: list[Json] = []
+        token, size = "", str(limit or 1000)
+        while (page := await self._ask("/workflows", query=query, pageSize=size, nextPageToken=token)) is not None:
+            found += page.get("executions", [])
+            if limit or not (token := page.get("nextPageToken", "")):
+                return found
+        return None
+
     async def is_polled_by(self, pid: int, task_queue: str) -> bool | None:
         found = await self._ask(f"/task-queues/{quote(task_queue, safe='')}")
         if found is None:  # as for a name with a slash, which no path can hold

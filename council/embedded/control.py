@@ -42,6 +42,7 @@ class Request(Model):
 
 class Reply(Model):
     service: Service | None = None
+    http_port: int | None = None
     held: tuple[str, ...] = ()
     problem: str | None = None
 

@@ -20,7 +20,7 @@ from council.domain.record import GateKind, Record, Remark, Status, Summary
 from council.workflows.details import details
 
 BATCH_BYTES = 400_000
-HEARTBEAT_TIMEOUT = timedelta(seconds=5)
+HEARTBEAT_TIMEOUT = timedelta(seconds=7)
 DROP_WAIT_SECONDS = 3
 WAITS, CLOSING_WAITS = 65, 8
 """For a store that is full or out of reach: about an hour, and three minutes. Then the history keeps the log."""

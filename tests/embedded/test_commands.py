@@ -28,6 +28,9 @@ def test_after_a_rejected_key_the_right_one_and_a_retry_finish_the_council(counc
     bad = good | {"OPENAI_API_KEY": "a-key-that-was-revoked"}
     assert council("perspectives", QUESTION, **bad).returncode == 3
 
+    (listed,) = json.loads(council("list", "--waiting", "--json").stdout)
+    assert (listed["format"], listed["question"]) == ("perspectives", QUESTION)
+
     stuck = council("reply", "last", "go", **bad)
     assert stuck.returncode == 3
     assert "rejected the key" in stuck.stdout
