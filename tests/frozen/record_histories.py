@@ -1,0 +1,63 @@
+"""Adds recordings that later versions must replay: `pytest tests/frozen/record_histories.py`.
+
+One that exists is never replaced. A change that breaks one goes behind `workflow.patched`.
+"""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from chamber import answer, until
+from council.domain.record import FORMAT_VERSION
+from council.domain.request import FORMATS
+from repos import make_repo
+from scripts import NEVER, TREE, dispute, disputed, eventful, request_for, ruling, when
+
+FOLDER = Path(__file__).parent / f"version-{FORMAT_VERSION}"
+
+
+def keep(chamber, name, text):
+    file = FOLDER / name
+    FOLDER.mkdir(exist_ok=True)
+    if not file.exists():
+        data = text.replace(str(chamber.folder), "/home/user").encode()
+        file.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
+
+
+async def keep_history(chamber, name, council):
+    history = await chamber.client.get_workflow_handle(council.id).fetch_history()
+    keep(chamber, f"{name}.history.json.gz", json.dumps({"id": council.id, "history": history.to_json_dict()}))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+async def test_record_a_format(chamber, format):
+    chamber.models.script = eventful
+    council = await chamber.start(
+        **request_for(format, make_repo(chamber.cwd, TREE, origin="git@example.com:shop").root)
+    )
+    while (record := await council.wait()).gate:
+        await answer(council, {"plan": "go", "log": "save"}.get(record.gate.kind, "skip"))
+    assert record.status == "concluded"
+    await keep_history(chamber, format, council)
+    keep(chamber, f"{format}.council.json.gz", await council.file("council.json"))
+
+
+async def test_record_gates_a_halt_and_a_resumption(chamber):
+    escalating = when("the opening", "qa", refuse=True, otherwise=disputed([dispute()], [ruling(kind="ESCALATE")]))
+    chamber.models.script = when("round 2", times=1, delay=NEVER, otherwise=escalating)
+    council = await chamber.start()
+    await answer(council, "add historian")
+    await keep_history(chamber, "waiting-at-the-card", council)
+    await council.note("Mind the cost.")
+    await answer(council, "go")
+    await answer(council, "swap qa for openai")
+    await council.reply("continue")
+    await until(lambda: chamber.calls("round 2"))
+    await council.halt()
+    await keep_history(chamber, "halted", council)
+    await council.resume()
+    await answer(council, "The first.")
+    assert (await answer(council, "amend shorter")).gate.kind == "log"
+    await keep_history(chamber, "resumed-and-waiting-at-the-log", council)

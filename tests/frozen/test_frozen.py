@@ -1,0 +1,51 @@
+"""What a release stored opens whole in every later one. The recordings hold a stand-in's replies."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from temporalio.client import WorkflowHistory
+
+from chamber import replay
+from council.client.history import History
+from council.domain.record import Record
+from council.domain.request import FORMATS
+from council.render.log import render_log
+
+HISTORIES = sorted(Path(__file__).parent.glob("version-*/*.history.json.gz"))
+RECORDS = sorted(Path(__file__).parent.glob("version-*/*.council.json.gz"))
+
+
+def read(file):
+    return json.loads(gzip.decompress(file.read_bytes()))
+
+
+def holds(now, then):
+    """Fields may be added; none may be dropped or changed."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
+def test_every_format_is_recorded():
+    assert all({file.name.partition(".")[0] for file in files} >= set(FORMATS) for files in (HISTORIES, RECORDS))
+
+
+@pytest.mark.parametrize("file", HISTORIES, ids=lambda file: file.name)
+async def test_a_recorded_history_replays_and_its_events_can_be_read(file):
+    recording = read(file)
+    history = WorkflowHistory.from_json(recording["id"], recording["history"])
+    await replay(history)
+
+    watched = History(None, recording["id"])
+    for entry in history.events:
+        watched.take(entry)
+    assert watched.record.status == next((word for word in ("waiting", "halted") if word in file.name), "concluded")
+
+
+@pytest.mark.parametrize("file", RECORDS, ids=lambda file: file.name)
+def test_a_saved_record_opens_whole(file):
+    record = Record.model_validate(saved := read(file))
+    assert holds(record.model_dump(mode="json"), saved)
+    assert record.decision in render_log(record, "slug")
