@@ -18,7 +18,7 @@ def details(record: Record) -> str:
     if gate := record.gate:
         shortcut = f"`{SHORTCUTS[gate.kind]}` with no data to approve, or " if gate.kind in SHORTCUTS else ""
         choices = ", ".join(f'`"{choice}"`' for choice in gate.choices)
-        parts += [f"**To answer** (More Actions → Send a Signal): {shortcut}`reply` with one of {choices}."]
+        parts += [f"**To answer** (More Actions → Send a Signal → Custom): {shortcut}`reply` with one of {choices}."]
     if record.is_open:
         parts += ["**To halt** and keep a partial log: Request Cancellation, or the signal `halt`."]
     latest = {turn.seat: turn for turn in record.turns}
