@@ -3,6 +3,6 @@
 from council.client.council import Council
 from council.client.councils import Councils
 from council.client.history import Health, Retry
-from council.intake.machine import Workspace
+from council.intake.workspace import Workspace
 
 __all__ = ["Council", "Councils", "Health", "Retry", "Workspace"]

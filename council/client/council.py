@@ -15,7 +15,7 @@ from council.domain.events import AnyEvent, Ended, Remarked
 from council.domain.findings import Finding
 from council.domain.record import Record
 from council.domain.request import Request
-from council.intake.machine import Workspace
+from council.intake.workspace import Workspace
 from council.logs import RECORD
 from council.orders import own_order, remove_order, write_order
 from council.workspace.secrets import mask

@@ -17,7 +17,7 @@ from council.domain.errors import BadInput, Conflict, NotFound
 from council.domain.record import Record, Summary
 from council.domain.request import ID_PATTERN, Request
 from council.domain.roles import Role
-from council.intake.machine import Workspace
+from council.intake.workspace import Workspace
 from council.settings import Settings
 
 

@@ -18,8 +18,8 @@ from council.domain.pack import Source
 from council.domain.record import Record
 from council.domain.request import Request
 from council.embedded import service
-from council.intake.machine import Workspace
 from council.intake.packing import CONTEXT, REQUEST, Context, Inherited, Packed, pack
+from council.intake.workspace import Workspace
 from council.orders import write_order
 from council.providers.catalog import catalog
 from council.render.markdown import line

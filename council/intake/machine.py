@@ -2,14 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from council.domain.change import Change
 from council.domain.errors import BadInput
 from council.domain.request import Request
 from council.intake.memory import remember
+from council.intake.workspace import Workspace
 from council.orders import Order
 from council.settings import Settings
 from council.workspace.changes import git_change
@@ -17,22 +16,6 @@ from council.workspace.diffs import read_change
 from council.workspace.git import Repository
 from council.workspace.packing import gather
 from council.workspace.snapshot import Draft
-
-
-@dataclass
-class Workspace:
-    """The machine on which a client runs. Only a door that the machine's own user sits at may pass one."""
-
-    cwd: Path = field(default_factory=Path.cwd)
-    files: Sequence[str] = ()
-    """Files, folders and globs; `-` stands for `stdin`."""
-    stdin: bytes | None = None
-    artifact: str | None = None
-    diff: bytes | None = None
-    """A diff or a plan as it was saved, in place of the repository's own change."""
-    base: str | None = None
-    staged: bool = False
-    checks: Sequence[str] = ()
 
 
 async def from_machine(

@@ -13,7 +13,8 @@ from council.domain.formats import SHAPES
 from council.domain.pack import FileState, Source
 from council.domain.record import Record
 from council.domain.request import Request
-from council.intake.machine import Workspace, from_machine
+from council.intake.machine import from_machine
+from council.intake.workspace import Workspace
 from council.orders import Order
 from council.settings import Settings
 from council.workspace.diffs import read_change

@@ -7,7 +7,7 @@ from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput, Unreachable
 from council.domain.portions import NO_PATCH
 from council.domain.request import Request
-from council.intake.machine import Workspace
+from council.intake.workspace import Workspace
 from council.orders import Order
 from council.settings import Settings
 from council.trackers.github import GitHub

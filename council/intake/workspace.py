@@ -1,0 +1,21 @@
+"""What a client says of its own machine. Apart from the packing, which most commands need not import."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Workspace:
+    """The machine on which a client runs. Only a door that the machine's own user sits at may pass one."""
+
+    cwd: Path = field(default_factory=Path.cwd)
+    files: Sequence[str] = ()
+    """Files, folders and globs; `-` stands for `stdin`."""
+    stdin: bytes | None = None
+    artifact: str | None = None
+    diff: bytes | None = None
+    """A diff or a plan as it was saved, in place of the repository's own change."""
+    base: str | None = None
+    staged: bool = False
+    checks: Sequence[str] = ()
