@@ -105,8 +105,8 @@ class Case:
             seat.ground = seat.ground or grounds.get(seat.role, "")
         return card
 
-    def settled(self, card: Card) -> Card:
-        """With all that follows from the roster and the snapshot."""
+    def settled(self, card: Card) -> tuple[Card, str]:
+        """The card with all that follows from the roster and the snapshot, and its brief."""
         card, pack = card.model_copy(deep=True), self.snapshot.pack
         card.question = mask(card.question)
         card.models = {name: describe(name, self.settings) for name in card.model_names}
@@ -114,7 +114,7 @@ class Case:
         card.left_out = left_out_of_brief(card, pack, self.request, min(m.window for m in card.models.values()))
         if card.artifact in card.left_out:
             raise BadInput(f"{card.artifact} does not fit the smallest context on the roster. Use larger models.")
-        card.brief_tokens = tokens_in(self.brief(card))
+        card.brief_tokens = tokens_in(brief := mask(render_brief(card, pack, self.request)))
         no_room = {"state": "skipped", "reason": "no room in the smallest context on the roster"}
         files: list[FileState] = [f.model_copy(update=no_room) if f.path in card.left_out else f for f in pack.files]
         card.files, card.estimate, card.notices = files[:LISTED_FILES], budget.estimate(card), []
@@ -124,7 +124,4 @@ class Case:
             read = json.loads(self.snapshot.attachment(READ) or "{}")
             settle_audit(card, sum(size for path, size in self.audited.items() if path not in read))
         card.text = render_card(card, pack, self.change)
-        return card
-
-    def brief(self, card: Card) -> str:
-        return mask(render_brief(card, self.snapshot.pack, self.request))
+        return card, brief

@@ -1,6 +1,5 @@
 """The activity that calls a seat or the chair. Temporal does the retrying; this decides what deserves it."""
 
-import asyncio
 import logging
 import random
 from datetime import timedelta
@@ -39,7 +38,6 @@ class Caller:
     def __init__(self, office: Office, metrics: Metrics) -> None:
         self.office, self.metrics = office, metrics
         self._flights, self._leaders = Flights[Progress](), Leaders()
-        self._lanes: dict[str, asyncio.Semaphore] = {}
 
     async def call(self, call: Call) -> Answer:
         case = await self.office.case(call.place)
@@ -62,7 +60,7 @@ class Caller:
             provider = await allowed_provider(self.office, call.place, call.model.name)
         except ProviderError as error:
             raise ApplicationError(str(error), Cost(), non_retryable=True) from None
-        lane = self._lanes.setdefault(name, asyncio.Semaphore(self.office.providers.max_parallel(name)))
+        lane = self.office.providers.lane(name)
         caches = call.model.kind in ("anthropic", "openai") and len(prompt.shared) > WORTH_CACHING_CHARACTERS
         prefix = digest(call.model.name, call.brief, call.material, prompt.rules, prompt.schema, prompt.effort)
 

@@ -51,7 +51,7 @@ class Office:
         self.logs = Logs(settings.logs)
         self.providers = Providers(settings)
         self._cases = Recent[Case](256)
-        self._texts = Recent[str](256)
+        self.texts = Recent[str](256)
 
     async def case(self, place: Place) -> Case:
         return await self._cases.get(place.council, place.snapshot, functools.partial(self._open, place))
@@ -60,7 +60,7 @@ class Office:
         async def load() -> str:
             return (await self.need(council, f"texts/{ref}")).decode()
 
-        return await self._texts.get(council, ref, load)
+        return await self.texts.get(council, ref, load)
 
     async def need(self, council: str, name: str) -> bytes:
         data = await self.store.council(council).get(name)
@@ -70,7 +70,7 @@ class Office:
 
     def forget(self, council: str) -> None:
         self._cases.forget(council)
-        self._texts.forget(council)
+        self.texts.forget(council)
 
     async def _open(self, place: Place) -> Case:
         request = Request.model_validate_json(await self.need(place.council, REQUEST))

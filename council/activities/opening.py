@@ -12,13 +12,12 @@ from temporalio.exceptions import ApplicationError
 from council.activities.office import Office
 from council.archive import BRIEF
 from council.cards import DISMISSED, Case
-from council.domain.card import Card
 from council.domain.drafting import roster_is_given
 from council.domain.errors import BadInput
 from council.domain.events import Opened
 from council.domain.formats import SHAPES
 from council.domain.journal import Journal
-from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared, Reached, Stored
+from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared, Reached, Settled
 from council.domain.models import provider_of
 from council.domain.pack import FileState
 from council.domain.request import ID_PATTERN, Request
@@ -54,7 +53,7 @@ async def prepare(office: Office, given: Prepare) -> Prepared:
         shared_dismissals(case.snapshot.attachment(DISMISSED))  # a broken file is refused before money is spent
         bench = case.bench()
         card = journal.card or await asyncio.to_thread(
-            lambda: (first := case.first_card(bench)) and case.settled(first)
+            lambda: (first := case.first_card(bench)) and case.settled(first)[0]
         )
     except BadInput:
         if not given.request.resume:
@@ -124,15 +123,11 @@ def _changed_files(case: Case) -> list[FileState]:
     return files if len(files) <= MOST_FILES else sorted(files, key=lambda file: file.state == "sent")[:MOST_FILES]
 
 
-async def settle_card(office: Office, given: OnCard) -> Card:
-    case = await office.case(given.place)
-    return await asyncio.to_thread(case.settled, given.card)
-
-
-async def write_brief(office: Office, given: OnCard) -> Stored:
-    brief = await asyncio.to_thread((await office.case(given.place)).brief, given.card)
-    await office.store.saved(given.place.council).put(BRIEF, brief)
-    return Stored(ref=await office.store.council(given.place.council).keep(brief))
+async def settle_card(office: Office, given: OnCard) -> Settled:
+    store, council, case = office.store, given.place.council, await office.case(given.place)
+    card, brief = await asyncio.to_thread(case.settled, given.card)
+    ref, _ = await asyncio.gather(store.council(council).keep(brief), store.saved(council).put(BRIEF, brief))
+    return Settled(card=card, brief=ref)
 
 
 async def handshake(office: Office, given: Handshake) -> Reached:

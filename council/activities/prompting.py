@@ -3,6 +3,8 @@
 import asyncio
 from pathlib import Path
 
+from temporalio import activity
+
 from council.activities.conversation import stored_answer
 from council.activities.office import Office
 from council.cards import Case
@@ -19,7 +21,7 @@ from council.workspace.tools import TOOLS
 async def prompt_for(office: Office, case: Case, call: Call) -> Prompt:
     council = call.place.council
     shared = [await office.text(council, ref) for ref in (call.brief, call.material) if ref]
-    answers = await asyncio.gather(*(stored_answer(office, council, heard.ref) for heard in call.reading))
+    answers = await asyncio.gather(*(_words(office, council, heard.ref) for heard in call.reading))
     role = case.roles.get(call.seat.role) if call.seat and case.request.format not in ("review", "panel") else None
     own_tools = call.tools and call.model.kind == "command"
     values = {
@@ -29,7 +31,7 @@ async def prompt_for(office: Office, case: Case, call: Call) -> Prompt:
         "language": call.language,
         "notes": call.notes,
         "choices": call.choices,
-        "heard": [(heard.label, answer.text) for heard, answer in zip(call.reading, answers, strict=True)],
+        "heard": [(heard.label, answer) for heard, answer in zip(call.reading, answers, strict=True)],
     }
     task = render_prompt(call.prompt, **values | call.given | (_for_the_card(case) if call.brief is None else {}))
 
@@ -45,6 +47,15 @@ async def prompt_for(office: Office, case: Case, call: Call) -> Prompt:
         effort=call.effort,
         copy_tree=copy_tree if own_tools else None,
     )
+
+
+async def _words(office: Office, council: str, ref: str) -> str:
+    """The seats of a round read the same answers. They are kept by run, since an id can be deleted and used again."""
+
+    async def load() -> str:
+        return (await stored_answer(office, council, ref)).text
+
+    return await office.texts.get(council, f"{activity.info().workflow_run_id}/{ref}", load)
 
 
 def _for_the_card(case: Case) -> Json:

@@ -20,7 +20,6 @@ def activities(office: Office, meter: MetricMeter) -> list[Callable[[Any], Await
     return [
         bound(steps.PREPARE, partial(opening.prepare, office)),
         bound(steps.SETTLE_CARD, partial(opening.settle_card, office)),
-        bound(steps.WRITE_BRIEF, partial(opening.write_brief, office)),
         bound(steps.HANDSHAKE, partial(opening.handshake, office)),
         bound(steps.CALL, caller.call),
         bound(steps.DROP_CALLS, caller.drop),

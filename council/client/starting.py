@@ -59,7 +59,7 @@ def _within_the_same_bounds(request: Request, before: Request, workspace: Worksp
 def dry_card(link: Link, case: Case) -> Card | None:
     has_worker = link.cluster or service.held_variables(link.settings) & {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}
     card = case.first_card(case.bench(_likely_catalog(link) if has_worker else None))
-    return card and case.settled(card.model_copy(update={"by_rules": "this is a dry run"}))
+    return card and case.settled(card.model_copy(update={"by_rules": "this is a dry run"}))[0]
 
 
 def check(link: Link, case: Case) -> None:

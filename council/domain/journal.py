@@ -17,6 +17,8 @@ class Journal(Model):
     events: int = 0
     """How many were published, so that their numbers go on rising."""
     card: Card | None = None
+    brief: str | None = None
+    """Names that card's brief in the store."""
     approved: bool = False
     answers: dict[str, list[str]] = {}
     """The replies accepted at each gate, by the gate's place in the meeting."""

@@ -68,8 +68,10 @@ class OnCard(Model):
     card: Card
 
 
-class Stored(Model):
-    ref: str
+class Settled(Model):
+    card: Card
+    brief: str
+    """Its name in the store."""
 
 
 class Handshake(Model):
@@ -156,8 +158,7 @@ class KeptRevision(Model):
 
 
 PREPARE = Step("prepare", Prepare, Prepared)
-SETTLE_CARD = Step("settle_card", OnCard, Card)
-WRITE_BRIEF = Step("write_brief", OnCard, Stored)
+SETTLE_CARD = Step("settle_card", OnCard, Settled)
 HANDSHAKE = Step("handshake", Handshake, Reached)
 CALL = Step("call", Call, Answer)
 DROP_CALLS = Step("drop_calls", Place, Nothing)

@@ -76,7 +76,8 @@ class Adapter(Hosted):
             elif event.get("type") == "error":
                 response.update(status="failed", error=event)
 
-        await self._stream(self._create, self._request(model, prompt, history, last), reply, take)
+        # As `extra_body` it goes as it is. The SDK would walk the schema and the whole history against its types.
+        await self._stream(self._create, {"extra_body": self._request(model, prompt, history, last)}, reply, take)
         if not response:
             raise self._cut()
         if response["status"] == "failed":

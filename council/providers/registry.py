@@ -15,6 +15,7 @@ class Providers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._built: dict[str, Provider] = {}
+        self._lanes: dict[str, asyncio.Semaphore] = {}
         self._building: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def load(self) -> None:
@@ -32,8 +33,11 @@ class Providers:
                 self._built[name] = await asyncio.to_thread(self._build, name)
             return self._built[name]
 
-    def max_parallel(self, name: str) -> int:
-        return spec_of(name, self._settings).max_parallel
+    def lane(self, name: str) -> asyncio.Semaphore:
+        """Holds the provider's calls to its `max_parallel`."""
+        if name not in self._lanes:
+            self._lanes[name] = asyncio.Semaphore(spec_of(name, self._settings).max_parallel)
+        return self._lanes[name]
 
     async def close(self) -> None:
         while self._built:

@@ -10,6 +10,7 @@ from council.domain.edits import swap
 from council.domain.events import CardDrawn, RosterChanged, Shook
 from council.domain.formats import CHAIR
 from council.domain.messages import HANDSHAKE, Handshake, Prepared, Reached
+from council.domain.models import ModelInfo
 from council.domain.review_card import members_are_named, providers_label
 from council.workflows.clerk import Clerk, Stopped, cause_of
 from council.workflows.gates import Gates
@@ -51,14 +52,16 @@ class Attendance:
             labels = [providers_label(self.card, named=members_are_named(self.request))]
         self.clerk.emit(RosterChanged(seats=self.card.seats, incomplete="; ".join(labels + self.gaps) or None))
 
-    async def handshake(self) -> None:
+    async def handshake(self, proved: dict[str, ModelInfo]) -> None:
+        """`proved`: the models that answered a lookup a moment ago."""
         self.clerk.begin("handshake")
+        self.card.models |= {name: info for name, info in proved.items() if name in self.card.models}
         for attempt in count():
             roles = [*(seat.role for seat in self.card.seats), CHAIR]
             key = f"handshake/{attempt}"
             failures = self.clerk.journal.failures.get(key)
             if failures is None:
-                reached = await self.reach(self.card.model_names)
+                reached = await self.reach([name for name in self.card.model_names if name not in proved])
                 failures = {r: cause for r in roles if (cause := reached.failures.get(self.model_of(r)))}
             for role in roles:
                 self.mark(role, failures.get(role))
@@ -70,6 +73,8 @@ class Attendance:
                 return
 
     async def reach(self, models: list[str]) -> Reached:
+        if not models:
+            return Reached()
         reached = await self.clerk.run(HANDSHAKE, Handshake(place=self.place, models=models), "handshake")
         self.card.models |= reached.models
         return reached

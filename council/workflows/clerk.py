@@ -124,7 +124,7 @@ class Clerk:
     def start(self, step: Step[In, Out], argument: In, summary: str) -> workflow.ActivityHandle[Out]:
         """Temporal retries without end: a killed worker or a night's sleep must cost nothing. The activity counts
         the faults that are its own, and gives up by itself."""
-        return workflow.start_activity(
+        handle: workflow.ActivityHandle[Out] = workflow.start_activity(
             step.name,
             argument,
             result_type=step.gives,
@@ -136,6 +136,8 @@ class Clerk:
             cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
             priority=Priority(fairness_key=self.record.id),
         )
+        handle.add_done_callback(_forget_failure)
+        return handle
 
     async def run(self, step: Step[In, Out], argument: In, summary: str) -> Out:
         self.check_halt()
@@ -150,7 +152,6 @@ class Clerk:
     async def drop(self, handles: list[workflow.ActivityHandle[Out]]) -> None:
         """This worker drops its calls at once. Others learn of it from their next heartbeat."""
         for handle in handles:
-            handle.add_done_callback(_forget_failure)
             handle.cancel()
         await self.quickly(DROP_CALLS, Place(council=self.record.id))
         with contextlib.suppress(TimeoutError):
@@ -174,5 +175,6 @@ def cause_of(error: BaseException) -> str:
 
 
 def _forget_failure(handle: asyncio.Future[Out]) -> None:
+    """Nobody asks a dropped activity why it ended, and asyncio would complain of that."""
     if not handle.cancelled():
         handle.exception()

@@ -13,7 +13,7 @@ from temporalio.exceptions import ApplicationError
 from council.domain import limits, names
 from council.domain.errors import BadInput
 from council.domain.events import CallEnded, Ended, FilesListed
-from council.domain.messages import PREPARE, WRITE_BRIEF, OnCard, Prepare, Prepared
+from council.domain.messages import PREPARE, Prepare, Prepared
 from council.domain.record import Record
 from council.domain.request import Request
 from council.workflows.clerk import Clerk, Stopped, cause_of, is_refusal
@@ -22,7 +22,7 @@ from council.workflows.formats import FORMATS
 from council.workflows.formats.review import nothing_to_review
 from council.workflows.gates import Gates
 from council.workflows.meeting import Meeting
-from council.workflows.planning import approved_card
+from council.workflows.planning import Planning
 
 NO_ARGUMENT = RawValue(Payload())
 
@@ -74,10 +74,10 @@ class Council:
     async def _meet(self, prepared: Prepared) -> None:
         if prepared.card is None:
             return nothing_to_review(self.clerk, prepared.commit)
-        card = await approved_card(self.clerk, self.gates, prepared, prepared.card)
-        brief = await self.clerk.quickly(WRITE_BRIEF, OnCard(place=prepared.place, card=card))
-        meeting = Meeting(self.clerk, self.gates, prepared, card, brief.ref)
-        await meeting.attendance.handshake()
+        planning = Planning(self.clerk, self.gates, prepared)
+        card = await planning.approved_card(prepared.card)
+        meeting = Meeting(self.clerk, self.gates, prepared, card, self.clerk.journal.brief)
+        await meeting.attendance.handshake(planning.proved)
         return await FORMATS[card.format](meeting)
 
     async def _open(self, argument: RawValue) -> Prepared:

@@ -15,6 +15,7 @@ from council.providers.catalog import (
     needs_permission,
 )
 from council.providers.registry import Providers
+from council.providers.spec import spec_of
 from council.providers.wire import ProviderError
 
 ACME = '[providers.acme]\nbase_url = "http://127.0.0.1:1/v1"\n'
@@ -42,7 +43,7 @@ def test_providers_are_configured_by_a_key_or_by_the_settings(configure, monkeyp
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "token")
     settings = configure(ACME + "[providers.claude]\n[providers.ollama]\nwindow = 8000")
     assert catalog(settings).configured == ["anthropic", "openai", "acme", "claude"]
-    assert [Providers(settings).max_parallel(name) for name in ("openai", "claude", "local")] == [512, 4, 1]
+    assert [spec_of(name, settings).max_parallel for name in ("openai", "claude", "local")] == [512, 4, 1]
 
 
 def test_an_anthropic_profile_counts_as_credentials(configure, tmp_path):

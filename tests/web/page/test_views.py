@@ -73,7 +73,7 @@ async def test_hostile_text_stays_text_in_every_format_live_and_as_a_file(visito
         assert visitor.requested == [file.as_uri()]
         assert await page.locator("form, script").count() == 0
         await expect(page.locator("#decision")).to_have_css("border-top-width", "4px")
-    await page.goto(visitor.url)
+    await page.goto(f"{visitor.url}/?q=window.owned")  # the server also lists other tests' councils, on further pages
     await assert_inert(page)
 
 
