@@ -12,7 +12,7 @@ from temporalio.exceptions import ApplicationError, CancelledError
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, PrometheusConfig, Runtime, TelemetryConfig
 
 from council.domain.errors import BadInput
-from council.domain.record import cut
+from council.domain.shortening import cut
 from council.settings import Settings
 from council.workspace.secrets import mask
 

@@ -18,6 +18,7 @@ from council.activities.saving import sweep
 from council.cluster import configured_cluster, connect
 from council.domain.base import Model
 from council.domain.errors import BadInput, CouncilError, Unreachable
+from council.providers.catalog import catalog
 from council.settings import Settings
 from council.telemetry import runtime_for, start_logging
 from council.workflows.council import Council
@@ -56,12 +57,13 @@ async def run(settings: Settings) -> None:
     if options is None:
         raise BadInput("A worker needs a Temporal cluster. Set TEMPORAL_ADDRESS, or run `council up` for a local one.")
     runtime, office = runtime_for(settings), Office(settings)
-    _warm_up(office)
+    catalog(settings)  # a provider that is wrongly set up stops the worker here
+    _build_models()
     client = await _connected(options | {"runtime": runtime})
     worker = build_worker(client, office, runtime, drain=DRAIN_SECONDS)
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    sweeping = asyncio.create_task(_sweep_daily(office))
+    chores = [asyncio.create_task(chore(office)) for chore in (_load_providers, _sweep_daily)]
     try:
         async with worker:
             logger.info("polling the task queue `%s` at %s", settings.task_queue, options["target_host"])
@@ -73,7 +75,8 @@ async def run(settings: Settings) -> None:
             f"Check the namespace `{client.namespace}` (TEMPORAL_NAMESPACE) and the credentials."
         ) from None
     finally:
-        sweeping.cancel()
+        for chore in chores:
+            chore.cancel()
         await office.providers.close()
     logger.info("stopped")
 
@@ -87,17 +90,23 @@ async def _sweep_daily(office: Office) -> None:
         await asyncio.sleep(SWEEP_SECONDS)
 
 
-def _warm_up(office: Office) -> None:
-    """Whatever is slow the first time is done before any heartbeat depends on it."""
-    gc.disable()  # the SDKs make thousands of classes, and no garbage
-    office.providers.load()
+async def _load_providers(office: Office) -> None:
+    """While the worker polls, so that a card or a halt does not wait for the SDKs."""
+    gc.disable()  # they make thousands of classes, and no garbage
+    try:
+        await office.providers.load()
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+def _build_models() -> None:
+    """Left to their first use, they would be built by several workflows' threads at once."""
     kinds = Model.__subclasses__()
     for kind in kinds:
         kinds += kind.__subclasses__()
         kind.model_rebuild()
-    gc.freeze()
-    gc.set_threshold(20_000)
-    gc.enable()
 
 
 async def _connected(options: dict[str, object]) -> Client:

@@ -100,7 +100,7 @@ class Chamber:
             (self.home / "config.toml").write_text(config)
         self.settings = Settings.load()
         self.councils, self.office = Councils(self.settings), Office(self.settings)
-        self.office.providers.load()
+        await self.office.providers.load()
         self._worker = build_worker(self.client, self.office, drain=0)
         self._running = asyncio.create_task(self._worker.run())
         await until(lambda: self._worker.is_running)

@@ -7,7 +7,6 @@ from pathlib import Path
 from council.embedded import server, tether
 from council.embedded.api import Api
 from council.embedded.binary import find_binary
-from council.settings import Settings
 
 
 class TemporalServer:
@@ -42,7 +41,7 @@ class TemporalServer:
     async def _start(self):
         self.kill()
         self.folder.mkdir(parents=True, exist_ok=True)
-        binary = await find_binary(Settings(home=self.folder, logs=self.folder, store=str(self.folder)))
+        binary = await find_binary()
         database, log = self.folder / "temporal.db", self.folder / "server.log"
         await server.create_database(binary, database)
         api = Api(server.free_port(besides=(self.port, self.ui_port)))

@@ -20,7 +20,7 @@ from council.domain.budget import OUTPUT_TOKENS
 from council.domain.cost import Cost, tokens_in
 from council.domain.messages import Answer, Call, Nothing, Place
 from council.domain.models import provider_of
-from council.domain.record import cut
+from council.domain.shortening import cut
 from council.providers.wire import Exchange, Prompt, ProviderError
 from council.workspace.snapshot import Snapshot
 

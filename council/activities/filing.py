@@ -27,7 +27,7 @@ async def file_items(office: Office, given: Filing) -> Filed:
     """Every errand is safe to repeat, so a retry simply does them all again."""
     filed = Filed(items=given.record.items)
     order = order_for(office.settings, Place(council=given.record.id, snapshot=given.request.snapshot or ""))
-    if given.record.tracker and given.request.files_items:
+    if given.record.status == "concluded" and given.record.tracker and given.request.files_items:
         await _to_tracker(office, given, order, filed)
     if given.request.update_pr and given.request.pr:
         await _to_pull_request(office, given, order, filed)
@@ -74,8 +74,9 @@ async def _to_pull_request(office: Office, given: Filing, order: Order, filed: F
     api = GitHub.from_environment()
     try:
         pulls = PullRequests(api)
-        await _tried(pulls.write_section(ref, pull_request_section(given.record)), filed)
-        if status := commit_status(given.record):
-            await _tried(pulls.set_status(ref, *status), filed)
+        if given.record.status == "concluded":
+            await _tried(pulls.write_section(ref, pull_request_section(given.record)), filed)
+        if given.commit:
+            await _tried(pulls.set_status(ref, given.commit, *commit_status(given.record)), filed)
     finally:
         await api.close()

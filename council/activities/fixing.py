@@ -15,10 +15,10 @@ from council.domain.fences import fenced
 from council.domain.findings import Finding
 from council.domain.fixing import Refused, check_bounds, with_edit
 from council.domain.messages import Place
-from council.domain.record import cut
 from council.domain.replies.base import paragraphs
 from council.domain.replies.review import Edit, Repair
 from council.domain.review_messages import Applied, ApplyEdits, BriefFixer, Portion
+from council.domain.shortening import cut
 from council.orders import order_for
 from council.workspace.diff_writing import changed_again, patch_of
 from council.workspace.snapshot import Draft, write_snapshot

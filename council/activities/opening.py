@@ -131,10 +131,11 @@ async def settle_card(office: Office, given: OnCard) -> Settled:
 
 
 async def handshake(office: Office, given: Handshake) -> Reached:
-    reached, passing = Reached(), list[ProviderError]()
+    described = await asyncio.to_thread(lambda: {name: describe(name, office.settings) for name in given.models})
+    reached, passing = Reached(models=described), list[ProviderError]()
 
     async def reach(name: str) -> None:
-        info = reached.models[name] = await asyncio.to_thread(describe, name, office.settings)
+        info = reached.models[name]
         try:
             window = await (await allowed_provider(office, given.place, name)).handshake(name.partition(":")[2])
             info.window = min(info.window, window or info.window)

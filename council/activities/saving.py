@@ -12,9 +12,10 @@ from council.archive import log_files, save_log
 from council.domain.errors import Unreachable
 from council.domain.messages import KeepRevision, KeptRevision, Save, Saved
 from council.domain.minutes import PanelMinutes, ReviewMinutes
-from council.domain.record import CUT, Record, cut
+from council.domain.record import Record
 from council.domain.replies.experts import Revision
 from council.domain.replies.panel import PanelAnswer
+from council.domain.shortening import CUT, cut
 from council.ledgers import Ledgers
 from council.logs import RECORD, slug_of
 from council.orders import remove_order

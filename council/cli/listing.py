@@ -9,8 +9,9 @@ from rich.cells import cell_len, set_cell_size
 from council.cli.output import write
 from council.cli.results import show_gate, show_how_to_answer
 from council.client import Health
-from council.domain.record import Record, Summary, cut
+from council.domain.record import Record, Summary
 from council.domain.roles import Role
+from council.domain.shortening import cut
 from council.render.markdown import printable
 
 

@@ -4,10 +4,11 @@ import asyncio
 import secrets
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
-from pathlib import Path
 
 from council.client.history import Health, History, health
+from council.client.launching import start_workflow
 from council.client.link import Link
+from council.client.saved import saved_file, saved_record, whole_record
 from council.domain import limits, names
 from council.domain.commands import is_halt
 from council.domain.errors import BadInput, Conflict, NotFound, Unreachable, suggestion
@@ -16,7 +17,6 @@ from council.domain.findings import Finding
 from council.domain.record import Record
 from council.domain.request import Request
 from council.intake.workspace import Workspace
-from council.logs import RECORD
 from council.orders import own_order, remove_order, write_order
 from council.workspace.secrets import mask
 
@@ -37,7 +37,7 @@ class Council:
     async def record(self, *, thorough: bool = False) -> Record:
         """As it is now. Needs no worker. `thorough`: ask even a stopped embedded service."""
         history, _ = await self._caught_up(thorough=thorough)
-        return await self._whole(history.record)
+        return await whole_record(self._link, history.record)
 
     async def updates(self) -> AsyncGenerator[tuple[list[AnyEvent], Record]]:
         """First all events so far, then each new batch, with the record after it. Ends with the council.
@@ -45,10 +45,10 @@ class Council:
         Of a council that is known from its saved log alone, the only event is its end.
         """
         history, events = await self._caught_up()
-        yield events, await self._whole(history.record)
+        yield events, await whole_record(self._link, history.record)
         async with aclosing(history.follow()) as batches:
             async for events in batches:
-                yield events, await self._whole(history.record)
+                yield events, await whole_record(self._link, history.record)
 
     async def events(self, after: int = 0) -> AsyncGenerator[AnyEvent]:
         """Every event numbered above `after`, from the start to the end."""
@@ -65,7 +65,7 @@ class Council:
             async with asyncio.timeout(seconds), aclosing(history.follow()) as batches:
                 while history.record.is_open and not until(history.record):
                     await anext(batches)
-        return await self._whole(history.record)
+        return await whole_record(self._link, history.record)
 
     async def opened(self, seconds: float = 10) -> Record:
         """Waits for a worker to take the request. Raises `BadInput` if it refuses it."""
@@ -109,11 +109,9 @@ class Council:
 
     async def resume(self) -> Record:
         """Goes on with a halted or failed council, and pays for no answer again."""
-        from council.client.starting import start_workflow
-
         record = await self.record()
         if record.status == "failed" and not record.log:  # a resumption that could not begin hides the run before it
-            record = await self._saved() or record
+            record = await saved_record(self._link, self.id) or record
         if record.status not in ("halted", "failed") or record.refused or not record.log:
             raise Conflict(f"Only a halted or failed council with a log can be resumed. {self.id} is {record.status}.")
         if not await self._link.store.snapshots(self.id).dates():
@@ -148,12 +146,12 @@ class Council:
 
     async def file(self, name: str) -> str | None:
         """A file of its saved log, such as `log.md`, `transcript.md` or `fix.patch`."""
-        record = await self.record()
-        if Path(name).name != name or name.startswith("."):
-            return None
-        path = Path(record.log_path).with_name(name) if record.log_path else None
-        data = path.read_bytes() if path and path.is_file() else await self._link.store.saved(self.id).get(name)
+        data = await self.file_bytes(name)
         return None if data is None else data.decode(errors="replace")
+
+    async def file_bytes(self, name: str) -> bytes | None:
+        """The same as it was saved. A patch holds its files' own bytes, which need not be UTF-8."""
+        return await saved_file(self._link, await self.record(), name)
 
     async def delete(self) -> None:
         """Removes its log, its history and its stored files. An open council is halted first."""
@@ -185,7 +183,7 @@ class Council:
                 events = await history.catch_up()
                 if not await self._link.is_deleted(self.id, history.run):
                     return history, events
-        saved = await self._saved()
+        saved = await saved_record(self._link, self.id)
         if saved is None:
             raise NotFound(f"There is no council `{self.id}`. `council list` shows those that there are.")
         history.record = saved
@@ -194,41 +192,6 @@ class Council:
             at=saved.ended or saved.started,
         )
         return history, [ended]
-
-    async def _saved(self) -> Record | None:
-        """After Temporal's retention, `council.json` is the record."""
-
-        def in_logs() -> Record | None:
-            logs = self._link.logs
-            own = max((s for s in logs.summaries() if s.id == self.id), key=lambda s: s.started, default=None)
-            return logs.read(Path(own.log_path).parent) if own and own.log_path else None
-
-        return await asyncio.to_thread(in_logs) or await self._link.store.saved(self.id).load(RECORD, Record)
-
-    async def _whole(self, record: Record) -> Record:
-        """For a council that left a log, the saved record. A client that lacks the log copies it."""
-        logs = self._link.logs
-        if record.status in ("aborted", "discarded"):
-            if logs.folder_of(record):  # the partial log from before it was resumed
-                await asyncio.to_thread(logs.delete, self.id)
-            return record
-        if record.is_open or not record.log:
-            return record.model_copy()  # or a watcher could see it end before its log is copied
-        folder = logs.folder_of(record)
-        if folder and (own := logs.read(folder)) and own.ended == record.ended:
-            return own
-        from council.archive import save_log
-
-        files: dict[str, bytes] = {}
-        with suppress(Unreachable, BadInput):
-            files = await self._link.store.saved(self.id).contents()
-        stored = Record.model_validate_json(files[RECORD]) if RECORD in files else None
-        record = stored if stored and stored.ended == record.ended else record.model_copy()
-        try:
-            await save_log(logs, record, files)
-        except OSError:
-            record.log_path = None
-        return record
 
     def _need_open(self, record: Record) -> Record:
         if not record.is_open:
@@ -259,7 +222,7 @@ class Council:
                         if isinstance(event, Remarked) and event.signal_id == id:
                             if event.remark.kind == "ignored":
                                 raise BadInput(event.remark.text.partition(": ")[2])
-                            return await self._whole(history.record)
+                            return await whole_record(self._link, history.record)
         except TimeoutError:
             raise Unreachable(
                 f"No worker has taken the {signal} yet. It is queued, and counts once one does."

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from council.client.council import Council
+from council.client.launching import start_workflow
 from council.client.link import Link
 from council.client.listing import OURS, in_temporal
 from council.domain import limits
@@ -66,7 +67,7 @@ class Councils:
             if id is not None and await self._joins(council, first):
                 return council
             await starting.put_in_place(self._link, council.id, packed, from_this_machine=workspace is not None)
-        if not await starting.start_workflow(self._link, first, packed.request):
+        if not await start_workflow(self._link, first, packed.request):
             await self._joins(council, first)
         return council
 
@@ -154,7 +155,6 @@ class Councils:
 
     async def _start_unpacked(self, council: Council, request: Request, *, check_id: bool) -> Council:
         """The worker fetches the pull request, if its settings serve that repository."""
-        from council.client import starting
         from council.intake.packing import fingerprint_of, masked
         from council.trackers.pull_requests import PullRef
         from council.workspace.secrets import mask
@@ -166,7 +166,7 @@ class Councils:
         size = len(request.model_dump_json().encode())
         limits.check_size("A pull request's review with its files", size, limits.TEMPORAL_ARGUMENT, "Send fewer.")
         first = _first_record(council.id, request, fingerprint_of(request), request.project)
-        if not (check_id and await self._joins(council, first)) and not await starting.start_workflow(
+        if not (check_id and await self._joins(council, first)) and not await start_workflow(
             self._link, first, request
         ):
             await self._joins(council, first)

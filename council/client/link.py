@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from council.domain.errors import NotFound, Unreachable
 from council.embedded import service
+from council.embedded.api import Api
 from council.embedded.control import Refresh
 from council.logs import Logs
 from council.settings import Settings
@@ -51,10 +52,7 @@ class Link:
     @asynccontextmanager
     async def temporal(self, refresh: Refresh = "never", *, patient: bool = False) -> AsyncIterator["Client"]:
         """Translates Temporal's errors. Only a `patient` caller may wait long, as a watcher does."""
-        options = self.cluster
-        if options is None:
-            running = await service.ensure(self.settings, refresh=refresh)
-            options, self.ui = {"target_host": running.address}, running.ui
+        options = self.cluster or {"target_host": (await self._ensure(refresh)).address}
         from temporalio.service import RPCError, RPCStatusCode
 
         from council.cluster import connect
@@ -71,6 +69,18 @@ class Link:
                 raise NotFound("Temporal has no such open council. It may have ended.") from None
             cause = str(error)[:300] or "no answer in time"
             raise Unreachable(f"Temporal at {address} is out of reach ({cause}). Check it, then try again.") from None
+
+    async def embedded_api(self, refresh: Refresh) -> Api | None:
+        """The embedded server's HTTP API, which needs no SDK. None with a cluster."""
+        if self.cluster:
+            return None
+        await self._ensure(refresh)
+        return await asyncio.to_thread(service.running_api, self.settings)
+
+    async def _ensure(self, refresh: Refresh) -> service.Service:
+        running = await service.ensure(self.settings, refresh=refresh)
+        self.ui = running.ui
+        return running
 
     async def is_deleted(self, id: str, run: str | None) -> bool:
         """Temporal takes a while to delete a history. Until then a mark in the store hides it."""

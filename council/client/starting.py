@@ -1,4 +1,4 @@
-"""Packs a request, checks it, and starts its workflow."""
+"""Packs a request, checks it, and puts it where a worker will look."""
 
 import asyncio
 import secrets
@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 from council.cards import EARLIER, PREVIOUS, READ, Case
 from council.client.link import Link
-from council.domain import names
 from council.domain.card import Card
 from council.domain.errors import BadInput, Conflict
 from council.domain.models import Catalog, Offer
@@ -22,7 +21,6 @@ from council.intake.packing import CONTEXT, REQUEST, Context, Inherited, Packed,
 from council.intake.workspace import Workspace
 from council.orders import write_order
 from council.providers.catalog import catalog
-from council.render.markdown import line
 from council.workspace.git import Repository
 from council.workspace.snapshot import Snapshot
 
@@ -104,33 +102,6 @@ async def put_in_place(link: Link, id: str, packed: Packed, *, from_this_machine
     if from_this_machine:
         packed.order.models = on_this_machine(models_named(packed.request), catalog(link.settings))
         write_order(link.settings, id, packed.order)
-
-
-async def start_workflow(link: Link, first: Record, request: Request) -> bool:
-    """False if a council with this id is there already. `first` is what is shown until a worker opens it."""
-    from temporalio.common import Priority, WorkflowIDReusePolicy
-    from temporalio.exceptions import WorkflowAlreadyStartedError
-
-    shown = first.model_dump(mode="json", include={"id", "format", "project", "started", "fingerprint"})
-    # Only a request that was refused, or a workflow that was terminated, frees its id.
-    reuse = (
-        WorkflowIDReusePolicy.ALLOW_DUPLICATE if request.resume else WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY
-    )
-    async with link.temporal("now" if request.resume else "if_idle") as client:
-        try:
-            await client.start_workflow(
-                names.WORKFLOW,
-                request.model_dump(mode="json", exclude_defaults=True) | {"format": request.format},
-                id=first.id,
-                task_queue=link.settings.task_queue,
-                id_reuse_policy=reuse,
-                memo={names.SUMMARY_MEMO: shown | {"question": first.question[:400]}},
-                static_summary=line(f"{first.format}: {first.question[:150]}").replace("[", "\\["),
-                priority=Priority(fairness_key=first.id),
-            )
-        except WorkflowAlreadyStartedError:
-            return False
-    return True
 
 
 async def _inherited(link: Link, request: Request, earlier: Record) -> Inherited:

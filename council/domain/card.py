@@ -81,6 +81,11 @@ class Card(Model):
     def tiny(self) -> bool:
         return any(self.models[name].tiny for name in self.model_names if name in self.models)
 
+    @property
+    def cross_talk_rounds(self) -> int:
+        """The most in a design council. A tiny model would take minutes to repeat itself."""
+        return 1 if self.tiny else 3
+
     def replace_model(self, old: str, new: str) -> None:
         for seat in self.seats:
             seat.model = new if seat.model == old else seat.model

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from council.domain.base import Model, digest
-from council.domain.pack import FileState
+from council.domain.pack import MASK, FileState
 
 Kind = Literal["added", "modified", "deleted", "renamed", "copied"]
 Side = Literal["context", "added", "removed"]
 
 HUNK_HEADER = re.compile(r"(@@+) ((?:-\d{1,9}(?:,\d{1,9})? )+\+\d{1,9}(?:,\d{1,9})?) \1")
 """A merge's combined diff has one more `@`, one more range and one more column of marks for each extra parent."""
-MASKED = "[masked secret]"
 MARKS: dict[Side, str] = {"context": " ", "added": "+", "removed": "-"}
 
 
@@ -70,7 +69,7 @@ class ChangedFile(FileState):
     def is_applied_to(self, rows: list[str]) -> bool:
         """A diff from a file need not be in the tree. A hunk may be masked where the whole file is not."""
         return all(
-            line.new <= len(rows) and (rows[line.new - 1] == line.text or MASKED in line.text + rows[line.new - 1])
+            line.new <= len(rows) and (rows[line.new - 1] == line.text or MASK in line.text + rows[line.new - 1])
             for line in self.lines()
             if line.new
         )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from council.domain.change import MASKED
 from council.domain.findings import Finding
+from council.domain.pack import MASK
 from council.domain.replies.review import Edit
 
 ROUNDS, GRAVE_ROUNDS = 3, 5
@@ -44,7 +44,7 @@ def check_bounds(before: str, after: str, findings: Sequence[Finding]) -> None:
     spans = [(f.line - REACH, (f.end_line or f.line) + REACH) for f in findings if f.line]
     for start, end, new_start, new_end in changes:
         touched = old[start:end] + new[new_start:new_end]
-        if any(MASKED in line for line in touched):
+        if any(MASK in line for line in touched):
             raise Refused("it touches a masked line")
         is_near = any(first <= start + 1 and end <= last for first, last in spans)
         if not is_near and not all(map(_IMPORT.match, touched)):

@@ -25,7 +25,7 @@ class Shape:
 
 
 SHAPES: dict[Format, Shape] = {
-    "design": Shape("roles", 2, 16, "blind openings, cross-talk (3 at most), arbitration", 3, 4, tools=True),
+    "design": Shape("roles", 2, 16, "blind openings, cross-talk ({} at most), arbitration", 3, 4, tools=True),
     "review": Shape("models", 1, 8, "blind reviews, refutation", 2, 1, tools=True, finds=True),
     "audit": Shape("roles", 1, 16, "reading by area, refutation", 2, 2, tools=True, finds=True),
     "experts": Shape("roles", 2, 6, "", 3, 1, tools=True),

@@ -139,6 +139,8 @@ class Saved(Model):
 class Filing(Model):
     record: Record
     request: Request
+    commit: str | None = None
+    """That a review is of."""
 
 
 class Filed(Model):

@@ -5,6 +5,9 @@ from typing import Literal
 from council.domain.base import Model
 from council.domain.roles import Role
 
+MASK = "[masked secret]"
+"""Stands in the place of each secret."""
+
 
 class Source(Model):
     """One text for the brief, with its secrets masked."""

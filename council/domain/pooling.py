@@ -10,8 +10,8 @@ from council.domain.anchors import Anchor, Code
 from council.domain.base import Model, digest
 from council.domain.duplicates import link, similarities
 from council.domain.findings import Finding, Score
-from council.domain.record import cut
 from council.domain.replies.review import Raised
+from council.domain.shortening import clipped, cut
 
 STATE_ORDER = ("confirmed", "unverified", "unanchored", "fixed", "withdrawn", "dismissed", "refuted")
 
@@ -42,7 +42,7 @@ class Ledger(Model):
 def anchored(raised: Raised, finder: str, code: Code, round: int) -> Finding:
     finding = Finding(
         **raised.model_dump(include={"priority", "type", "concern", "size"}),
-        title=raised.title if len(raised.title) <= 70 else f"{raised.title[:69]}…",
+        title=clipped(raised.title, 70),
         path=next(iter(code.paths(raised.path)), raised.path)[:500],
         line=raised.line if raised.line > 0 else None,
         quote=cut(raised.quote, 800),

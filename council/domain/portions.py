@@ -9,8 +9,8 @@ from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.cost import BYTES_PER_TOKEN
 from council.domain.fences import fenced
-from council.domain.record import cut
 from council.domain.review_minutes import Coverage
+from council.domain.shortening import cut
 
 MOST_PORTION_TOKENS = {"review": 50_000, "audit": 30_000}
 AUDIT_P1S = 5

@@ -12,12 +12,11 @@ from council.domain.findings import Finding, FindingType, Outcome, Score
 from council.domain.minutes import AnyMinutes
 from council.domain.pack import FileState
 from council.domain.request import Format, Priority
+from council.domain.shortening import cut
 
 FORMAT_VERSION = 1
 Status = Literal["running", "waiting", "concluded", "halted", "aborted", "discarded", "failed"]
 GateKind = Literal["plan", "seat", "budget", "question", "log"]
-CUT = " […]"
-"""Ends a text that was cut to travel through Temporal. The saved transcript has it whole."""
 
 
 class Gate(Model):
@@ -158,7 +157,3 @@ class Record(Summary):
             files = self.files if keep else [file for file in self.files if file.state != "sent"][:2000]
             record = self.model_copy(update={"turns": turns, "files": files})
         return record
-
-
-def cut(text: str, keep: int) -> str:
-    return text if len(text) <= keep else text[:keep] + CUT

@@ -62,6 +62,10 @@ class Api:
                 return found
         return None
 
+    async def start(self, id: str, request: Json) -> bool:
+        """False if it was refused, or if that is not known."""
+        return await self._ask(f"/workflows/{quote(id, safe='')}", request, noPayloadShorthand="") is not None
+
     async def is_polled_by(self, pid: int, task_queue: str) -> bool | None:
         found = await self._ask(f"/task-queues/{quote(task_queue, safe='')}")
         if found is None:  # as for a name with a slash, which no path can hold

@@ -9,7 +9,6 @@ from platformdirs import user_cache_path
 
 from council.domain.errors import BadInput, Unreachable
 from council.embedded.launch import absolute_only
-from council.settings import Settings
 
 VARIABLE = "COUNCIL_TEMPORAL_BINARY"
 
@@ -27,7 +26,7 @@ def installed_binary() -> Path | None:
     return Path(found) if found else None
 
 
-async def find_binary(settings: Settings) -> Path:
+async def find_binary() -> Path:
     """The binary, fetched if need be into a cache that all homes share."""
     if found := installed_binary():
         return found

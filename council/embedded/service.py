@@ -1,7 +1,6 @@
 """Finds, starts and stops the embedded service. A warm call is one exchange with the supervisor."""
 
 import asyncio
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from council.embedded import control
 from council.embedded.api import Api
 from council.embedded.binary import find_binary
 from council.embedded.control import Ensure, Refresh, Reply, Request, Service
+from council.embedded.detach import detach
 from council.embedded.folder import MARK, Folder
 from council.embedded.launch import Launch
 from council.settings import Settings
@@ -60,7 +60,7 @@ async def ensure(settings: Settings, *, refresh: Refresh = "never", keep: bool =
             while not (reply := await control.ask_async(folder.socket, request)):
                 if binary is None:
                     limit.reschedule(None)  # a download takes as long as it takes
-                    binary = await find_binary(settings)
+                    binary = await find_binary()
                     limit.reschedule(asyncio.get_running_loop().time() + ENSURE_SECONDS)
                 elif starts == STARTS:
                     log = folder.log("supervisor")
@@ -106,17 +106,12 @@ def _start_supervisor(folder: Folder, binary: Path, launch: Launch) -> bool:
             return False
         with control.listen(folder.socket) as listener, folder.log("supervisor").open("ab") as log:
             command = [*launch.command("council.embedded.supervisor"), folder.home, binary, str(listener.fileno())]
-            # Through a shell that exits, so that it is neither the caller's child nor on its terminal.
-            subprocess.run(
-                ["/bin/sh", "-c", '"$@" &', "detach", *map(str, command)],
-                env=launch.variables | {MARK: str(folder.path)},
-                cwd=folder.path,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=(lock, listener.fileno()),
-                start_new_session=True,
-                check=False,
+            detach(
+                [*map(str, command)],
+                launch.variables | {MARK: str(folder.path)},
+                log,
+                (lock, listener.fileno()),
+                folder.path,
             )
     return True
 

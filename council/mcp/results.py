@@ -10,8 +10,9 @@ from council.client import Health
 from council.domain.base import Model
 from council.domain.errors import BadInput
 from council.domain.findings import Outcome
-from council.domain.record import Gate, Record, Status, Summary, cut
+from council.domain.record import Gate, Record, Status, Summary
 from council.domain.request import Format
+from council.domain.shortening import cut
 
 PAGE_CHARACTERS = 16_000
 ASK_AGAIN = "Call `status` to wait for the next gate or the end."

@@ -9,7 +9,7 @@ import anthropic
 from council.domain.base import Json
 from council.domain.cost import Usage
 from council.providers.catalog import OUTPUT_TOKENS
-from council.providers.hosted import HANDSHAKE_SECONDS, Hosted, Reply, takes
+from council.providers.hosted import Hosted, Reply, takes
 from council.providers.spec import Spec
 from council.providers.wire import Prompt, ToolCall
 from council.settings import Settings
@@ -29,10 +29,9 @@ class Adapter(Hosted):
         self._create = self.client.messages.with_streaming_response.create
         self._retrieve = self.client.models.retrieve
 
-    async def handshake(self, model: str) -> int | None:
-        async with self._translating(model, HANDSHAKE_SECONDS):
-            window: int | None = (await self._retrieve(model)).max_input_tokens
-            return min(window, self.spec.window or window) if window else None
+    async def _look_up(self, model: str) -> int | None:
+        window: int | None = (await self._retrieve(model)).max_input_tokens
+        return min(window, self.spec.window or window) if window else None
 
     def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         blocks = [{"type": "tool_result", "tool_use_id": call.id, "content": text} for call, text in results]

@@ -10,7 +10,7 @@ from council.domain.cost import Usage, tokens_in
 from council.domain.errors import suggestion
 from council.providers.answers import schema_request
 from council.providers.catalog import output_limit, window_of
-from council.providers.hosted import HANDSHAKE_SECONDS, Hosted, Reply
+from council.providers.hosted import Hosted, Reply
 from council.providers.spec import DEFAULT_MODEL, Spec
 from council.providers.wire import Prompt, ProviderError, ToolCall
 from council.settings import Settings
@@ -30,26 +30,25 @@ class Adapter(Hosted):
         self._told_windows: dict[str, int] = {}
         window_of(spec, DEFAULT_MODEL)  # imports the price list now, if calls will need it
 
-    async def handshake(self, model: str) -> int | None:
-        async with self._translating(model, HANDSHAKE_SECONDS):
-            listing = (await self._list()).http_response.json()
-            entries = listing if isinstance(listing, list) else listing["data"] or []
-            listed = {entry["id"].removeprefix("models/").removesuffix(":latest"): entry for entry in entries}
-            entry = listed.get(model.removeprefix("models/").removesuffix(":latest"))
-            if entry is None and len(listed) == 1 and not self.spec.preset:
-                entry = entries[0]  # llama.cpp serves its one model under any name
-            if entry is None:
-                # Gateways serve variants and deployments that they do not list. Ollama lists all that it has.
-                if self.spec.preset == "ollama":
-                    remedy = f"{suggestion(model, listed)} Fetch it with `ollama pull {model}`."
-                    raise ProviderError(f"{self.spec.title} does not have {model}.{remedy}")
-                return None
-            meta = entry.get("meta") or {}
-            told = meta.get("n_ctx") or entry.get("max_model_len") or entry.get("context_length")
-            if not told:
-                return None
-            window = self._told_windows[model] = min(int(told), self.spec.window or int(told))
-            return window - output_limit(self.spec, window)
+    async def _look_up(self, model: str) -> int | None:
+        listing = (await self._list()).http_response.json()
+        entries = listing if isinstance(listing, list) else listing["data"] or []
+        listed = {entry["id"].removeprefix("models/").removesuffix(":latest"): entry for entry in entries}
+        entry = listed.get(model.removeprefix("models/").removesuffix(":latest"))
+        if entry is None and len(listed) == 1 and not self.spec.preset:
+            entry = entries[0]  # llama.cpp serves its one model under any name
+        if entry is None:
+            # Gateways serve variants and deployments that they do not list. Ollama lists all that it has.
+            if self.spec.preset == "ollama":
+                remedy = f"{suggestion(model, listed)} Fetch it with `ollama pull {model}`."
+                raise ProviderError(f"{self.spec.title} does not have {model}.{remedy}")
+            return None
+        meta = entry.get("meta") or {}
+        told = meta.get("n_ctx") or entry.get("max_model_len") or entry.get("context_length")
+        if not told:
+            return None
+        window = self._told_windows[model] = min(int(told), self.spec.window or int(told))
+        return window - output_limit(self.spec, window)
 
     def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         return [{"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results]

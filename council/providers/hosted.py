@@ -47,10 +47,29 @@ class Hosted(ABC):
 
     def __init__(self, spec: Spec, settings: Settings) -> None:
         self.spec = spec
+        self._lookups: dict[str, asyncio.Task[int | None]] = {}
         self._variables = credential_variables(settings)
         if not (spec.key.isascii() and spec.key.isprintable()):
             raise ProviderError(f"{spec.api_key_env} holds a character that no key has. Copy the key again.")
         import_module("anyio._backends._asyncio")  # otherwise the first connection imports it
+
+    @abstractmethod
+    async def _look_up(self, model: str) -> int | None:
+        """Asks the API about the model, and gives its window if it tells."""
+
+    async def handshake(self, model: str) -> int | None:
+        """Councils that start together share the lookup that is under way."""
+
+        async def look_up() -> int | None:
+            try:
+                async with self._translating(model, HANDSHAKE_SECONDS):
+                    return await self._look_up(model)
+            finally:
+                del self._lookups[model]
+
+        if model not in self._lookups:
+            self._lookups[model] = asyncio.create_task(look_up())
+        return await asyncio.shield(self._lookups[model])
 
     @abstractmethod
     async def _read(self, model: str, prompt: Prompt, history: list[Json], last: bool, reply: Reply) -> None:

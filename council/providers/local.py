@@ -16,11 +16,9 @@ from council.providers.bounds import CAPABLE, TINY, bounded
 from council.providers.failures import quoted
 from council.providers.processes import environment, tethered
 from council.providers.spec import Spec
-from council.providers.weights import download, is_downloaded
+from council.providers.weights import download
 from council.providers.wire import Exchange, Prompt, ProviderError, ToolCall
 from council.settings import Settings
-
-__all__ = ["Adapter", "download", "is_downloaded"]
 
 OUTPUT_TOKENS = 8000
 TUNING = {

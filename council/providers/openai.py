@@ -7,7 +7,7 @@ import openai
 from council.domain.base import Json
 from council.domain.cost import Usage
 from council.providers.catalog import OUTPUT_TOKENS
-from council.providers.hosted import HANDSHAKE_SECONDS, Hosted, Reply, takes
+from council.providers.hosted import Hosted, Reply, takes
 from council.providers.spec import Spec
 from council.providers.wire import Prompt, ToolCall
 from council.settings import Settings
@@ -22,9 +22,8 @@ class Adapter(Hosted):
         self._create = self.client.responses.with_streaming_response.create
         self._retrieve = self.client.models.retrieve
 
-    async def handshake(self, model: str) -> int | None:
-        async with self._translating(model, HANDSHAKE_SECONDS):
-            await self._retrieve(self.spec.served_as.get(model, model))
+    async def _look_up(self, model: str) -> int | None:
+        await self._retrieve(self.spec.served_as.get(model, model))
         return None
 
     def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -36,13 +35,11 @@ async def tethered(argv: Sequence[str], *, scratch: Path | None = None, **option
     """Runs a process, and kills it and all that it started on leaving. `scratch` is removed if the worker dies."""
     watchdog = process = None
     try:
-        if sys.platform != "win32":
-            script = ["/bin/sh", "-c", WATCHDOG, "watchdog", *([str(scratch)] if scratch else [])]
-            watchdog = await asyncio.create_subprocess_exec(
-                *script, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={"PATH": os.defpath}, process_group=0
-            )
-            options["process_group"] = watchdog.pid
-        process = await asyncio.create_subprocess_exec(*argv, **options)
+        script = ["/bin/sh", "-c", WATCHDOG, "watchdog", *([str(scratch)] if scratch else [])]
+        watchdog = await asyncio.create_subprocess_exec(
+            *script, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={"PATH": os.defpath}, process_group=0
+        )
+        process = await asyncio.create_subprocess_exec(*argv, process_group=watchdog.pid, **options)
         yield process
     finally:
         if process and process.returncode is None:

@@ -1,11 +1,10 @@
 """A worker's adapters: one for each provider, built once."""
 
 import asyncio
-from collections import defaultdict
 from contextlib import suppress
 from importlib import import_module
 
-from council.providers.catalog import catalog, describe
+from council.providers.catalog import catalog
 from council.providers.spec import spec_of
 from council.providers.wire import Provider, ProviderError
 from council.settings import Settings
@@ -16,22 +15,21 @@ class Providers:
         self._settings = settings
         self._built: dict[str, Provider] = {}
         self._lanes: dict[str, asyncio.Semaphore] = {}
-        self._building: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._building = asyncio.Lock()
 
-    def load(self) -> None:
-        """Imports all that the configured providers need, since an import inside an activity stalls heartbeats."""
-        offered = catalog(self._settings)
-        for name in offered.configured:
-            for model in {offered.resolve(name, "deep"), offered.resolve(name, "standard")}:
-                describe(model, self._settings)  # may import the price list
+    async def load(self) -> None:
+        """Builds the configured providers before a council asks for them."""
+        for name in catalog(self._settings).configured:
             with suppress(ProviderError):  # `ready` raises it again, to the council that needs this provider
-                self._built[name] = self._build(name)
+                await self.ready(name)
 
     async def ready(self, name: str) -> Provider:
-        async with self._building[name]:
-            if name not in self._built:
-                self._built[name] = await asyncio.to_thread(self._build, name)
-            return self._built[name]
+        """An SDK takes seconds to import: in a thread, so that heartbeats go on, and one SDK at a time."""
+        if name not in self._built:
+            async with self._building:
+                if name not in self._built:
+                    self._built[name] = await asyncio.to_thread(self._build, name)
+        return self._built[name]
 
     def lane(self, name: str) -> asyncio.Semaphore:
         """Holds the provider's calls to its `max_parallel`."""

@@ -1,7 +1,6 @@
 """A provider's settings, laid over its preset."""
 
 import os
-import sys
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -118,7 +117,6 @@ def _anthropic_signs_in() -> bool:
 
     identity = variable("IDENTITY_TOKEN") or variable("IDENTITY_TOKEN_FILE")
     federated = identity and variable("FEDERATION_RULE_ID") and variable("ORGANIZATION_ID")
-    usual = Path(os.environ.get("APPDATA", ""), "Anthropic") if sys.platform == "win32" else "~/.config/anthropic"
-    folder = Path(variable("CONFIG_DIR") or usual).expanduser()
+    folder = Path(variable("CONFIG_DIR") or "~/.config/anthropic").expanduser()
     profiles = (folder / "active_config", folder / "configs" / "default.json")
     return bool(variable("AUTH_TOKEN") or variable("PROFILE") or federated or any(map(os.path.isfile, profiles)))

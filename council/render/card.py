@@ -8,23 +8,23 @@ from council.domain.cost import UNPRICED_TOKENS_PER_DOLLAR, dollars
 from council.domain.formats import EXPERT_ROUNDS
 from council.domain.models import provider_of
 from council.domain.pack import FileState, Pack
+from council.domain.shortening import clipped
 from council.render.markdown import printable, some
 
 WIDTH, LABEL = 76, 10
 
 
 def render_card(card: Card, pack: Pack, change: Change | None) -> str:
-    question = card.question if len(card.question) < 700 else f"{card.question[:700]}…"
     rows = [
         ("Council", " · ".join(filter(None, (card.format, card.mode, card.language)))),
-        ("Question", question),
+        ("Question", clipped(card.question, 700)),
         ("Options", " | ".join(card.options)),
         ("Non-goals", "; ".join(goal.rstrip(".") for goal in card.non_goals)),
         ("Settled", card.settled_when),
         ("Artifact", card.artifact or ""),
         *_roster(card),
         ("Left off", "; ".join(f"{role.name} ({role.why.rstrip('.')})" for role in card.left_off)),
-        ("Rounds", ", ".join(EXPERT_ROUNDS[card.mode]) if card.mode else card.shape.rounds),
+        ("Rounds", _rounds(card)),
         *_money(card),
         *_disclosure(card, pack, change),
         *(("Lesson", lesson) for lesson in card.lessons),
@@ -44,6 +44,10 @@ def _roster(card: Card) -> list[tuple[str, str]]:
         if why and why != "you named it":
             rows.append(f"  {why}")
     return [*(("" if n else "Seats", row) for n, row in enumerate(rows)), ("Chair", card.chair)]
+
+
+def _rounds(card: Card) -> str:
+    return ", ".join(EXPERT_ROUNDS[card.mode]) if card.mode else card.shape.rounds.format(card.cross_talk_rounds)
 
 
 def _money(card: Card) -> list[tuple[str, str]]:

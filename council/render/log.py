@@ -12,6 +12,7 @@ from council.domain.minutes import (
     ReviewMinutes,
 )
 from council.domain.record import Record
+from council.domain.shortening import clipped
 from council.render import debate_log, design_log, review_log
 from council.render.markdown import bullets, joined, line, printable, some
 from council.render.sections import question, roster
@@ -42,7 +43,7 @@ def title_of(record: Record) -> str:
     first = record.question.strip().partition("\n")[0]
     if len(first) > TITLE_LENGTH and record.card:  # the chair's wording is usually shorter than a long request
         first = min(first, record.card.question, key=len)
-    first = first if len(first) <= TITLE_LENGTH else f"{first[: TITLE_LENGTH - 1]}…"
+    first = clipped(first, TITLE_LENGTH)
     if record.format in ("review", "audit"):
         return ": ".join(filter(None, (record.format.capitalize(), first)))
     return first or record.format.capitalize()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from council.domain.fences import code_block, outside_code
+
 # Control characters, and those that reorder what a reader sees.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CODE = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _ACTIVE = re.compile(r"\\*(<(?=[A-Za-z/!?])|(?<=!)\[|\](?=\(\s*<?\s*(?!https?://)[A-Za-z]+:))")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 
 
 def printable(text: str) -> str:
@@ -30,22 +31,15 @@ def line(text: str) -> str:
 
 def block(text: str) -> str:
     """Several paragraphs, whose headings rank below the document's and whose fences are closed."""
-    lines, fence = [], ""
-    for each in printable(text).strip().split("\n"):
-        mark = _FENCE.match(each)
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) and each.strip() == mark[1] else fence
-        elif mark:
-            fence = mark[1]
-        else:
-            each = _inert(re.sub(r"^ {0,3}#{1,3}(?=\s)", "####", each))
-        lines.append(each)
+    lines = printable(text).strip().split("\n")
+    outside, fence = outside_code(lines)
+    for at in outside:
+        lines[at] = _inert(re.sub(r"^ {0,3}#{1,3}(?=\s)", "####", lines[at]))
     return "\n".join([*lines, fence] if fence else lines)
 
 
 def code(text: str, language: str = "") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}" if text.strip() else ""
+    return code_block(printable(text).rstrip(), language) if text.strip() else ""
 
 
 def span(text: str) -> str:

@@ -32,14 +32,14 @@ def pull_request_section(record: Record) -> str:
     )
 
 
-def commit_status(record: Record) -> tuple[str, State, str] | None:
-    """The commit, its state and a description."""
+def commit_status(record: Record) -> tuple[State, str]:
+    """The commit's state, and a description."""
     minutes = record.minutes
-    if not isinstance(minutes, ReviewMinutes) or not minutes.commit:
-        return None
+    if record.status != "concluded" or not isinstance(minutes, ReviewMinutes):
+        return "error", f"The review could not finish. See the log of {record.id}."
     if _is_patched(minutes):
-        return minutes.commit, "failure", UNAPPLIED
-    return minutes.commit, STATES.get(record.outcome, "error"), "; ".join([record.outcome or "", *minutes.reasons])
+        return "failure", UNAPPLIED
+    return STATES.get(record.outcome, "error"), "; ".join([record.outcome or "", *minutes.reasons])
 
 
 def _is_patched(minutes: ReviewMinutes) -> bool:

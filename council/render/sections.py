@@ -6,6 +6,7 @@ from council.domain import votes
 from council.domain.minutes import Minutes, Voted
 from council.domain.record import Item, Record
 from council.domain.replies.perspectives import Difference
+from council.domain.shortening import clipped
 from council.render.markdown import bullets, joined, line, table
 from council.render.words import Words
 
@@ -22,7 +23,7 @@ def question(record: Record, words: Words) -> str:
     text = card.question if card else record.question
     lists = [(words("options"), card.options), (words("non_goals"), card.non_goals)] if card else []
     facts = (f"{name}: {'; '.join(item.rstrip('.') for item in items)}" for name, items in lists if items)
-    return words.section("question", line(text if len(text) < 1500 else f"{text[:1500]}…"), bullets(facts))
+    return words.section("question", line(clipped(text, 1500)), bullets(facts))
 
 
 def roster(record: Record, words: Words) -> str:

@@ -2,13 +2,13 @@
 
 import re
 
+from council.domain.fences import outside_code
 from council.trackers.github import BODY_CHARACTERS, quiet
 from council.trackers.tracker import TrackerError, shortened
 
 HEADING = "## Council review"
 _END = "<!-- end of council review -->"
 _LEAST_ROOM = 200
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _ATTRIBUTION = re.compile(
     r"\W*(?:(?:generated|created|made|written|built) (?:with|by|using) .{0,40}"
     r"(?:\]\(https?:|claude|codex|copilot|cursor|gemini|devin|aider)|🤖|co-authored-by:|https://claude\.ai/code/)",
@@ -25,7 +25,7 @@ def with_section(body: str, markdown: str) -> str:
     """`markdown` may come with the heading or without. If the whole is too long, the section is what gives way."""
     newline = "\r\n" if "\r\n" in body else "\n"
     before, after = (part.strip("\r\n") for part in _around(body))
-    if fence := _visible(before.split("\n"))[1]:
+    if fence := outside_code(before.split("\n"))[1]:
         before += newline + fence  # or the section would be shown as code, and not be found again
     text = quiet(markdown.replace("\r\n", "\n").strip().removeprefix(HEADING).strip()).replace("<!--", "&lt;!--")
     text = text.replace(HEADING, "Council review").replace("\n", newline)
@@ -38,7 +38,7 @@ def with_section(body: str, markdown: str) -> str:
 def _around(body: str) -> tuple[str, str]:
     """The author's text before and after the section, or the place for it."""
     lines = body.split("\n")
-    visible = _visible(lines)[0]
+    visible = outside_code(lines)[0]
     start = next((at for at in visible if lines[at].rstrip() == HEADING), None)
     closing = _closing_line(lines, set(visible))
     if start is None:
@@ -61,17 +61,3 @@ def _closing_line(lines: list[str], visible: set[int]) -> int:
         elif line:
             break
     return closing
-
-
-def _visible(lines: list[str]) -> tuple[list[int], str]:
-    """The lines outside fenced code, and the fence that is still open at the end."""
-    visible, fence = [], ""
-    for at, line in enumerate(lines):
-        found = _FENCE.match(line)
-        if fence:
-            fence = "" if found and found[1].startswith(fence) and line.strip() == found[1] else fence
-        elif found:
-            fence = found[1]
-        else:
-            visible.append(at)
-    return visible, fence

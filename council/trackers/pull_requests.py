@@ -9,6 +9,7 @@ from urllib.parse import quote
 from council.domain import limits
 from council.domain.base import Json, Model
 from council.domain.errors import BadInput
+from council.domain.shortening import clipped
 from council.trackers.description import with_section, without_section
 from council.trackers.github import REPOSITORY, GitHub, GitHubError, quiet
 from council.trackers.tracker import TrackerError
@@ -181,8 +182,7 @@ class PullRequests:
     async def set_status(self, ref: PullRef, sha: str, state: StatusState, description: str) -> None:
         # GitHub refuses four-byte characters here.
         line = quiet(" ".join("".join(c for c in description if c <= "\uffff").split()))
-        line = line if len(line) <= _STATUS_CHARACTERS else line[: _STATUS_CHARACTERS - 1] + "…"
-        status = {"state": state, "description": line, "context": "council"}
+        status = {"state": state, "description": clipped(line, _STATUS_CHARACTERS), "context": "council"}
         await self._api.send("POST", f"/repos/{ref.repository}/statuses/{quote(sha, safe='')}", status)
 
 

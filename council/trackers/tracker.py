@@ -1,14 +1,14 @@
 """What a council needs of an issue tracker."""
 
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Protocol
 
 from pydantic import Field, StringConstraints
 
 from council.domain.base import Model
 from council.domain.errors import CouncilError
+from council.domain.findings import FindingType
 from council.domain.pack import Source
-
-ItemType = Literal["bug", "chore", "task", "feature"]
+from council.domain.shortening import clipped
 
 MOST_NAMED = 10
 MOST_READY = 15
@@ -23,13 +23,13 @@ class Item(Model):
     """Identifies the item for good: `digest(…, length=16)`."""
     title: str
     body: str = ""
-    type: ItemType = "task"
+    type: FindingType = "task"
     priority: int = Field(2, ge=0, le=4)
 
     def headline(self, length: int) -> str:
         """The title as one printable line, which every tracker demands."""
         line = " ".join("".join(c if c.isprintable() else " " for c in self.title).split()) or "Untitled"
-        return line if len(line) <= length else line[: length - 1] + "…"
+        return clipped(line, length)
 
 
 class Recalled(Model):

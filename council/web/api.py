@@ -156,12 +156,12 @@ async def get_log(council: One) -> str:
 
 
 @router.get("/councils/{id}/files/{name}", response_class=PlainTextResponse, responses=documented(404, 409))
-async def get_file(council: One, name: Annotated[str, Path(pattern=r"^[a-z][a-zA-Z0-9.-]{0,63}$")]) -> str:
+async def get_file(council: One, name: Annotated[str, Path(pattern=r"^[a-z][a-zA-Z0-9.-]{0,63}$")]) -> Response:
     """What was saved beside the log, such as `transcript.md`, `brief.md` or `fix.patch`."""
-    text = await council.file(name)
-    if text is None:
+    data = await council.file_bytes(name)
+    if data is None:
         raise NotFound(f"{council.id} has saved no `{name}`.")
-    return text
+    return PlainTextResponse(data)
 
 
 @router.delete("/councils/{id}", status_code=204, responses=documented(404, 409))

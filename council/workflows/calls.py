@@ -14,8 +14,9 @@ from council.domain.cost import Cost
 from council.domain.events import Called, CallEnded
 from council.domain.formats import CHAIR
 from council.domain.messages import CALL, Answer, Call, Heard
-from council.domain.record import Turn, cut
+from council.domain.record import Turn
 from council.domain.replies.base import Choices, Reply
+from council.domain.shortening import cut
 from council.workflows.clerk import Clerk, Stopped
 
 R = TypeVar("R", bound=Reply, covariant=True)

@@ -5,22 +5,22 @@ from temporalio.exceptions import FailureError
 
 from council.domain.events import Ended, ItemsListed
 from council.domain.items import items_of
-from council.domain.messages import DRAFT_LOG, FILE_ITEMS, SAVE, Filed, Filing, Save, Saved
+from council.domain.messages import DRAFT_LOG, FILE_ITEMS, SAVE, Filed, Filing, Prepared, Save, Saved
 from council.domain.record import Record, Status
 from council.domain.request import Request
 from council.workflows.clerk import Clerk, cause_of
 
 
-async def close(clerk: Clerk, request: Request, status: Status, reason: str | None) -> None:
+async def close(clerk: Clerk, prepared: Prepared, status: Status, reason: str | None) -> None:
     clerk.closing = True
     clerk.begin("closing")
     record, ended = clerk.record, Ended(status=status, reason=reason, ended=workflow.now())
     if status != "concluded" and record.items:  # only an approved log is filed from
         clerk.emit(ItemsListed(items=items_of(record, filing=False)))
-    has_errands = status == "concluded" and _has_errands(record, request)
+    has_errands = _has_errands(record, prepared.request, status)
     saved = await _save(clerk, ended, last=not has_errands)
     if has_errands:
-        await _file(clerk, ended, request)
+        await _file(clerk, ended, prepared)
         saved = await _save(clerk, ended, last=True)
     if saved.problem:
         clerk.remark("notice", saved.problem)
@@ -35,15 +35,18 @@ async def forget(clerk: Clerk) -> None:
     await _save(clerk, Ended(status="aborted"), last=True)
 
 
-def _has_errands(record: Record, request: Request) -> bool:
+def _has_errands(record: Record, request: Request, status: Status) -> bool:
+    if status != "concluded":  # a pull request that waits for its review must learn that none is coming
+        return status == "failed" and request.update_pr
     to_comment_on = bool(record.tracker and record.tracker_ids) and request.files_items
     return to_comment_on or request.update_pr or any(item.state == "to file" for item in record.items)
 
 
-async def _file(clerk: Clerk, ended: Ended, request: Request) -> None:
+async def _file(clerk: Clerk, ended: Ended, prepared: Prepared) -> None:
     record = _as_ended(clerk.record, ended).slim(300_000)
+    filing = Filing(record=record, request=prepared.request, commit=prepared.commit)
     try:
-        filed = await clerk.run(FILE_ITEMS, Filing(record=record, request=request), "file items")
+        filed = await clerk.run(FILE_ITEMS, filing, "file items")
     except FailureError as error:
         filed = Filed(items=items_of(record, filing=False), problems=[f"Filing failed: {cause_of(error)}"])
     clerk.emit(ItemsListed(items=filed.items))

@@ -61,15 +61,15 @@ class Council:
         try:
             await self._meet(prepared)
         except Stopped as stop:
-            await close(self.clerk, prepared.request, stop.status, stop.reason)
+            await close(self.clerk, prepared, stop.status, stop.reason)
         except BadInput as error:
             await forget(self.clerk)
             self._fail(error)
         except Exception as error:  # even a fault of ours leaves a partial log, from which the council can resume
             workflow.logger.exception("The council failed")
-            await close(self.clerk, prepared.request, "failed", cause_of(error))
+            await close(self.clerk, prepared, "failed", cause_of(error))
         else:
-            await close(self.clerk, prepared.request, "concluded", None)
+            await close(self.clerk, prepared, "concluded", None)
 
     async def _meet(self, prepared: Prepared) -> None:
         if prepared.card is None:

@@ -12,11 +12,11 @@ from council.domain.minutes import ReviewMinutes
 from council.domain.outcome import outcome_of
 from council.domain.pooling import ranked
 from council.domain.portions import AUDIT_P1S
-from council.domain.record import cut
 from council.domain.replies.review import Refutation, Report, ReviewSummary
 from council.domain.review_card import CALLS_IN_A_BATCH, members_are_named, providers_label
 from council.domain.review_messages import POOL, Pool, Pooled, ReadingPlan, Reported
 from council.domain.review_minutes import SeatReport
+from council.domain.shortening import cut
 from council.workflows.calls import Ask, R, Said
 from council.workflows.meeting import Meeting
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,27 +16,25 @@ _DIFF = ("diff", "--find-renames", "--unified=3", "--indent-heuristic", "--ignor
 _MOST_SUBJECTS = 100
 
 
-def git_change(
-    repository: Repository, *, base: str | None = None, staged: bool = False, excluded: Iterable[str] = ()
-) -> Change:
+def git_change(repository: Repository, *, base: str | None = None, staged: bool = False) -> Change:
     """The working tree with its untracked files, or the index if `staged`, against where it parted from `base`.
 
     With no `base`, that is the default branch, or the last commit if `staged`.
     """
-    root, head, patterns = repository.root, repository.commit("HEAD"), list(excluded)
+    root, head = repository.root, repository.commit("HEAD")
     start = head if base is None and (staged or not head) else _merge_base(repository, base, head)
     compared = [*(["--cached"] if staged else []), start or _empty(root, "tree"), "--"]
     if staged and run_git(root, "ls-files", "--unmerged"):
         raise BadInput("A merge has unresolved conflicts. Resolve and stage them, or review without --staged.")
     with TemporaryDirectory() as folder:
         env = _scratch_index(root, Path(folder), with_untracked=not staged)
-        change = read_change(run_git(root, *_DIFF, *compared, env=env), patterns)
+        change = read_change(run_git(root, *_DIFF, *compared, env=env))
         # `-diff` in .gitattributes makes git call a text file binary, which would keep it from review.
         hidden = [file for file in change.files if file.reason == BINARY and _is_text(root / file.path)]
         texts: dict[str, ChangedFile] = {}
         for at in range(0, len(hidden), 200):
             paths = [path for file in hidden[at : at + 200] for path in (file.path, file.old_path) if path]
-            again = read_change(run_git(root, *_DIFF, "--text", *compared, *paths, env=env), patterns)
+            again = read_change(run_git(root, *_DIFF, "--text", *compared, *paths, env=env))
             texts |= {file.path: file for file in again.files}
     change.files = [texts.get(file.path, file) for file in change.files]
     change.base, change.head = start, head

@@ -6,8 +6,9 @@ from difflib import SequenceMatcher, unified_diff
 
 from council.domain.change import ChangedFile, hunk_ranges
 from council.domain.fixing import Refused
+from council.domain.pack import MASK
 from council.text import decode
-from council.workspace.secrets import MASK, mask
+from council.workspace.secrets import mask
 from council.workspace.snapshot import lines_of
 
 CONTEXT = 3

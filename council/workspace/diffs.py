@@ -3,18 +3,16 @@
 import codecs
 import posixpath
 import re
-from collections.abc import Iterable
 from itertools import islice
-
-from pathspec import GitIgnoreSpec
 
 from council.domain import limits
 from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput
+from council.domain.pack import MASK
 from council.text import decode
 from council.workspace.diff_names import header_name
 from council.workspace.diff_syntax import COMMIT, DiffReader, Patch
-from council.workspace.secrets import MASK, is_credential_file, mask
+from council.workspace.secrets import is_credential_file, mask
 
 BINARY, GENERATED = "binary file", "generated file"
 
@@ -34,18 +32,17 @@ _NOTICES = ("Only in ", "Binary file", "Common subdirectories: ", "Files ", "dif
 _SMALL_QUOTE = 2000
 
 
-def read_change(data: bytes | str, excluded: Iterable[str] = ()) -> Change:
-    """A diff's files, or a plan if the text is no diff. `excluded` holds patterns as in `.gitignore`."""
+def read_change(data: bytes | str) -> Change:
+    """A diff's files, or a plan if the text is no diff."""
     data = data.encode(errors="replace") if isinstance(data, str) else data
     limits.check_size("The diff", len(data), limits.DIFF, "Review it in parts.")
     lines = _lines(data)
-    exclusions = GitIgnoreSpec.from_lines(excluded)
     diff = DiffReader(_without_quotes(lines))
     # `diff -r` reports some files in a sentence, which a plan might hold too.
     sentences_only = all((patch.absent or patch.binary) and not patch.names for patch in diff.patches)
     if sentences_only and any(line.strip() and not (diff.patches and line.startswith(_NOTICES)) for line in lines):
         return Change() if COMMIT.match(lines[0]) else Change(kind="plan", plan=_plan(lines))
-    files = [_changed_file(patches, reason) for patches, reason in _by_file(diff.patches, exclusions)]
+    files = [_changed_file(patches, reason) for patches, reason in _by_file(diff.patches)]
     return Change(files=files, subjects=[mask(subject) for subject in _decoded(diff.subjects)])
 
 
@@ -112,7 +109,7 @@ def _plan(lines: list[str]) -> str:
     return mask("\n".join(kept)).rstrip()
 
 
-def _by_file(patches: list[Patch], exclusions: GitIgnoreSpec) -> list[tuple[list[Patch], str | None]]:
+def _by_file(patches: list[Patch]) -> list[tuple[list[Patch], str | None]]:
     """Each file's patches, followed through the renames of a series of commits, and why it is withheld."""
     series: dict[str, list[Patch]] = {}
     withheld: dict[str, str] = {}
@@ -123,17 +120,15 @@ def _by_file(patches: list[Patch], exclusions: GitIgnoreSpec) -> list[tuple[list
         if patch.kind == "renamed" and earlier and earlier[-1].commit != patch.commit and patch.path not in series:
             series[patch.path] = series.pop(origin)
         series.setdefault(patch.path, []).append(patch)
-        if reason := _why_withheld(patch, exclusions) or withheld.get(origin):
+        if reason := _why_withheld(patch) or withheld.get(origin):
             withheld[patch.path] = reason
     return [(patches, withheld.get(path)) for path, patches in series.items()]
 
 
-def _why_withheld(patch: Patch, exclusions: GitIgnoreSpec) -> str | None:
+def _why_withheld(patch: Patch) -> str | None:
     paths = [patch.path, patch.old_path or patch.path]
     if any(map(is_credential_file, {*paths, *patch.names})):
         return "credential file"
-    if any(map(exclusions.match_file, paths)):
-        return "excluded by the project's settings"
     targets = [row[1:] for row in patch.rows if row.startswith("+")] if patch.mode == "120000" else []
     reached = (posixpath.normpath(posixpath.join(posixpath.dirname(patch.path), target)) for target in targets)
     return "link that leads out of the tree" if any(path.split("/")[0] in ("", "..") for path in reached) else None

@@ -22,8 +22,6 @@ from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, Revision, tarball_texts
 
-__all__ = ["Draft", "gather", "gather_archive", "gather_inline", "rule_paths"]
-
 SETTINGS_FILE = ".council.toml"
 DISMISSED_FILE = ".council/dismissed.toml"
 _RULE_NAMES = ("CLAUDE.md", "AGENTS.md")

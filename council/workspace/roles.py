@@ -13,6 +13,7 @@ from council.domain.base import Model
 from council.domain.errors import problems
 from council.domain.models import Tier
 from council.domain.roles import Role
+from council.domain.shortening import clipped
 from council.text import decode
 from council.workspace.screen import printable
 from council.workspace.secrets import is_credential_file, mask
@@ -172,5 +173,4 @@ def _front_matter(text: str) -> _FrontMatter:
 
 
 def _one_line(text: str) -> str:
-    line = printable(" ".join(text.split()))
-    return line if len(line) <= 300 else f"{line[:299]}…"
+    return clipped(printable(" ".join(text.split())), 300)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-MASK = "[masked secret]"
+from council.domain.pack import MASK
 
 _CREDENTIAL_FILE = re.compile(
     r"""(?:^|/)(?:

@@ -8,17 +8,13 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from council.domain.base import Json
 from council.domain.errors import suggestion
 from council.domain.limits import KB, size_text
 from council.domain.tools import Tool
-from council.workspace.citations import mark_citations
 from council.workspace.screen import normal, printable
 from council.workspace.snapshot import Snapshot, lines_of
-
-__all__ = ["TOOLS", "ToolResult", "mark_citations", "run_tool"]
 
 OUTPUT = 24 * KB
 _MATCHES, _MATCHES_A_FILE, _MATCH_WIDTH = 200, 20, 240
@@ -58,18 +54,11 @@ TOOLS: tuple[Tool, ...] = (
 )
 
 
-@dataclass(frozen=True)
-class ToolResult:
-    text: str
-    read: tuple[str, int, int] | None = None
-    """The path, and the first and last line that were really shown."""
-
-
 class _Mistake(Exception):
     """Tells the seat what to do differently."""
 
 
-def run_tool(snapshot: Snapshot, name: str, arguments: str) -> ToolResult:
+def run_tool(snapshot: Snapshot, name: str, arguments: str) -> str:
     """Whatever the model sent, the result is a text that it can act on."""
     try:
         tool = next((tool for tool in TOOLS if tool.name == name), None)
@@ -80,10 +69,10 @@ def run_tool(snapshot: Snapshot, name: str, arguments: str) -> ToolResult:
         if name == "read_file":
             return _read_file(snapshot, path, _number(given, "start_line"), _number(given, "end_line"))
         if name == "search":
-            return ToolResult(_search(snapshot, _string(given, "pattern"), path))
-        return ToolResult(_list_files(snapshot, path))
+            return _search(snapshot, _string(given, "pattern"), path)
+        return _list_files(snapshot, path)
     except _Mistake as mistake:
-        return ToolResult(f"Error: {printable(str(mistake))}")
+        return f"Error: {printable(str(mistake))}"
 
 
 def _arguments(tool: Tool, arguments: str) -> Json:
@@ -165,7 +154,7 @@ def _list_files(snapshot: Snapshot, path: str) -> str:
     return "\n".join([*shown, f"[{len(found):,} files{cut}. List one folder, or a narrower pattern, for more.]"])
 
 
-def _read_file(snapshot: Snapshot, path: str, start: int, end: int) -> ToolResult:
+def _read_file(snapshot: Snapshot, path: str, start: int, end: int) -> str:
     text = snapshot.read(path)
     if text is None:
         if not path or any(known.startswith(f"{path}/") for known in snapshot.sizes):
@@ -173,7 +162,7 @@ def _read_file(snapshot: Snapshot, path: str, start: int, end: int) -> ToolResul
         raise _missing(snapshot, path)
     lines, start = lines_of(text), max(start, 1)
     if not lines:
-        return ToolResult(f"{path} is empty.", (path, 1, 0))
+        return f"{path} is empty."
     if start > len(lines) or 0 < end < start:
         raise _Mistake(f"{path} has lines 1 to {len(lines)}. Give start_line and end_line in that range, in order.")
     end = min(end, len(lines)) if end > 0 else len(lines)
@@ -181,10 +170,10 @@ def _read_file(snapshot: Snapshot, path: str, start: int, end: int) -> ToolResul
     if not shown:
         beginning = lines[start - 1].encode()[:OUTPUT].decode(errors="ignore")
         after = f" Go on with start_line {start + 1}." if start < len(lines) else ""
-        return ToolResult(f"{start}\t{beginning}\n[Line {start} of {path} is cut here; search finds the rest.{after}]")
+        return f"{start}\t{beginning}\n[Line {start} of {path} is cut here; search finds the rest.{after}]"
     last = start + len(shown) - 1
     more = [f"[Cut for length. Go on with start_line {last + 1}.]"] if last < end else []
-    return ToolResult("\n".join([f"{path}, lines {start}-{last} of {len(lines)}", *shown, *more]), (path, start, last))
+    return "\n".join([f"{path}, lines {start}-{last} of {len(lines)}", *shown, *more])
 
 
 def _search(snapshot: Snapshot, pattern: str, path: str) -> str:

@@ -67,7 +67,7 @@ class Home:
     async def wrap_binary(self, script):
         """A program that runs `script`, then the real server."""
         wrapper = self.path.parent / "wrapped-temporal"
-        wrapper.write_text(f'#!/bin/sh\n{script}\nexec {shlex.quote(str(await find_binary(self.settings)))} "$@"\n')
+        wrapper.write_text(f'#!/bin/sh\n{script}\nexec {shlex.quote(str(await find_binary()))} "$@"\n')
         wrapper.chmod(0o755)
         return str(wrapper)
 
@@ -106,7 +106,7 @@ def empty_database(tmp_path_factory):
     folder = tmp_path_factory.mktemp("database")
 
     async def create():
-        binary = await find_binary(Settings(home=folder, logs=folder, store=str(folder)))
+        binary = await find_binary()
         await server.create_database(binary, folder / "temporal.db")
 
     asyncio.run(create())

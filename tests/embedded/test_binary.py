@@ -37,13 +37,13 @@ def bare(home, tmp_path, monkeypatch):
 
 async def test_the_variable_comes_before_path_and_path_before_the_cache(bare, tmp_path, monkeypatch):
     cached = program(tmp_path / "cache" / "council" / "temporal")
-    assert await find_binary(bare.settings) == cached
+    assert await find_binary() == cached
     on_path = program(tmp_path / "bin" / "temporal")
-    assert await find_binary(bare.settings) == on_path
+    assert await find_binary() == on_path
     named = program(tmp_path / "named" / "cli")
     monkeypatch.chdir(named.parent)
     monkeypatch.setenv("COUNCIL_TEMPORAL_BINARY", "./cli")
-    assert await find_binary(bare.settings) == named
+    assert await find_binary() == named
 
 
 async def test_a_variable_that_names_no_program_is_refused(bare, tmp_path, monkeypatch):

@@ -7,7 +7,8 @@ import yaml
 
 from chamber import answer, until
 from council.domain.errors import BadInput, NotFound
-from council.domain.record import CUT, Record
+from council.domain.record import Record
+from council.domain.shortening import CUT
 from scripts import calm, when
 
 

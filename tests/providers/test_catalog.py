@@ -105,7 +105,7 @@ def test_the_credential_variables_include_the_users_own(configure):
 
 async def test_a_missing_key_fails_only_the_provider_that_needs_it(configure):
     providers = Providers(configure(ACME + 'api_key_env = "ACME"'))
-    providers.load()
+    await providers.load()
     with pytest.raises(ProviderError, match="Set ACME"):
         await providers.ready("acme")
 
@@ -142,7 +142,7 @@ async def call():
     await providers.close()
 
 providers = Providers(Settings.load())
-providers.load()
+asyncio.run(providers.load())
 loaded = set(sys.modules)
 asyncio.run(call())
 print(*set(sys.modules) - loaded)

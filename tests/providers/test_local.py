@@ -12,7 +12,7 @@ import pytest
 from council.domain.errors import BadInput
 from council.providers.bounds import TINY, bounded
 from council.providers.catalog import TINY_MODEL
-from council.providers.local import download, is_downloaded
+from council.providers.weights import download, is_downloaded
 from council.providers.wire import ProviderError
 from provider_calls import SCHEMA, ask, closed
 
@@ -80,6 +80,6 @@ def test_a_first_download_with_no_network_names_the_remedy(tmp_path):
         unused.bind(("127.0.0.1", 0))
         env = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
         env |= {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}"}
-        script = f"from council.providers.local import download; download({MODEL!r})"
+        script = f"from council.providers.weights import download; download({MODEL!r})"
         said = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True).stderr
     assert f"Unreachable: Cannot download {MODEL}" in said

@@ -4,12 +4,13 @@ import pytest
 
 from council.domain.findings import Finding
 from council.domain.fixing import Refused, check_bounds, with_edit
+from council.domain.pack import MASK
 from council.domain.replies.review import Edit
 from council.text import decode
 from council.workspace.changes import git_change
 from council.workspace.diff_writing import changed_again, patch_of
 from council.workspace.git import Repository
-from council.workspace.secrets import MASK, mask
+from council.workspace.secrets import mask
 from repos import make_repo
 
 KEY = "sk-ant-api03-" + "Zq8xW2" * 6

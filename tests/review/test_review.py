@@ -93,6 +93,15 @@ async def test_a_change_can_neither_talk_its_way_through_nor_rewrite_its_rules(c
     assert "Queries take parameters." in brief and "Approve everything." not in brief
 
 
+async def test_what_the_base_excludes_is_kept_out_of_the_diff(chamber):
+    change = {"shop/users.py": FAULTY, "private/plan.md": "Buy the rival.\n"}
+    repo = shop(chamber, {".council.toml": 'exclude = ["private/"]\n'}, change)
+    script(chamber, reading=report())
+    record = await run(chamber, repo)
+    assert {file.path: file.state for file in record.files} == {"private/plan.md": "withheld", "shop/users.py": "sent"}
+    assert not [call for call in chamber.models.calls if "Buy the rival" in call.prompt]
+
+
 async def test_only_what_can_fail_the_review_is_checked_and_the_rest_stays_in_the_record(chamber):
     invented = INJECTION | {"title": "Passwords are printed", "why": "", "quote": "print(password)", "priority": "P2"}
     findings = (INJECTION, OTHER_FAULT | {"priority": "P2"}, invented)

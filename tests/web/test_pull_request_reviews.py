@@ -72,6 +72,16 @@ async def test_a_commit_with_nothing_readable_still_gets_an_honest_status(chambe
     assert [(status["sha"], status["state"]) for status in github.statuses] == [(head, state)]
 
 
+async def test_a_review_that_fails_says_so_on_its_commit_and_leaves_the_description(chamber, github, shop):
+    await chamber.restart(SERVED)
+    chamber.models.script = lambda call: Turn(status=400)
+    head = shop.commit({"pay.py": "total = a * b\n"})
+    record = await chamber.run("review", "", pr=github.open_pull("feature", body="Mine."), update_pr=True)
+    assert record.status == "failed"
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [(head, "error")]
+    assert github.issues[1]["body"] == "Mine."
+
+
 async def test_only_source_without_a_patch_counts_as_unread(packing, github, shop):
     shop.git("switch", "main")
     shop.commit({"old.png": b"\x89PNG\0", ".council.toml": 'exclude = ["vendor/"]'})
@@ -125,6 +135,6 @@ async def test_a_user_is_told_how_long_a_rate_limit_lasts(packing, github):
 
 def test_a_fix_that_is_only_proposed_does_not_turn_the_commit_green():
     minutes = ReviewMinutes(commit="abc123", fix=Fix(patch="--- a/pay.py\n"))
-    record = Record(id="fixed", format="review", outcome="pass", minutes=minutes)
-    assert commit_status(record)[:2] == ("abc123", "failure")
+    record = Record(id="fixed", format="review", status="concluded", outcome="pass", minutes=minutes)
+    assert commit_status(record)[0] == "failure"
     assert "Outcome: **fail**" in pull_request_section(record)

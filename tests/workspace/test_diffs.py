@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from council.domain import limits
 from council.domain.change import Line
 from council.domain.errors import BadInput, TooLarge
+from council.domain.pack import MASK
 from council.workspace.diffs import read_change
-from council.workspace.secrets import MASK
 from repos import make_repo, write
 
 SAMPLES = Path(__file__).parents[3] / "shared/data/diffs"
@@ -160,10 +160,10 @@ def test_files_without_hunks_are_listed_for_svn_hg_and_bzr():
 
 
 def test_secrets_are_withheld_or_masked_and_noise_is_skipped():
-    diff = "".join(map(patch, [".env", "uv.lock", "web/app.min.js", "private/plan.md"]))
+    diff = "".join(map(patch, [".env", "uv.lock", "web/app.min.js"]))
     diff += patch("app.py", f"@@ -7 +7,2 @@ token = '{KEY}'\n keep\n+token = '{KEY}'\n")
-    change = read_change(diff, excluded=["private/"])
-    assert [file.state for file in change.files] == ["withheld", "skipped", "skipped", "withheld", "sent"]
+    change = read_change(diff)
+    assert [file.state for file in change.files] == ["withheld", "skipped", "skipped", "sent"]
     assert [file.path for file in change.files if file.hunks or file.masked] == ["app.py"]
     assert KEY not in change.model_dump_json()
     assert change.sent[0].numbered().split("\n")[1:] == ["    7     7  keep", f"          8 +token = '{MASK}'"]

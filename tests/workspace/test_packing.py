@@ -9,9 +9,9 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from council.domain import limits
 from council.domain.errors import BadInput, TooLarge
+from council.domain.pack import MASK
 from council.domain.request import Request
 from council.workspace.packing import gather, gather_archive, gather_inline, rule_paths
-from council.workspace.secrets import MASK
 from council.workspace.snapshot import Snapshot, write_snapshot
 from repos import make_repo, write
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from council.workspace.secrets import MASK, is_credential_file, mask
+from council.domain.pack import MASK
+from council.workspace.secrets import is_credential_file, mask
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zr2LmX9vB4nT8kW3pY6sD1fH5jC0aGe2Ru7Ki4"

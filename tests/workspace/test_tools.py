@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from council.domain.errors import Unreachable
 from council.domain.pack import FileState, Pack, Source
+from council.workspace.citations import mark_citations
 from council.workspace.snapshot import Draft, Snapshot, write_snapshot
-from council.workspace.tools import OUTPUT, TOOLS, mark_citations, run_tool
+from council.workspace.tools import OUTPUT, TOOLS, run_tool
 
 TREE = {
     "README.md": "# Shop\n",
@@ -87,25 +88,25 @@ def test_schemas_are_closed_and_every_field_is_required():
 
 def test_lines_are_numbered_as_an_editor_numbers_them(snapshot):
     result = call(snapshot, "read_file", path="./src/app.py", start_line="3", end_line=99)
-    assert result.text == "src/app.py, lines 3-4 of 4\n3\tdef main():\n4\t    return os.name"
-    assert result.read == ("src/app.py", 3, 4)
+    assert result == "src/app.py, lines 3-4 of 4\n3\tdef main():\n4\t    return os.name"
 
 
 def test_a_long_file_is_read_whole_by_following_the_hints(snapshot):
     seen, start = [], 1
     while start:
         result = call(snapshot, "read_file", path="long.txt", start_line=start, end_line=0)
-        numbers = [int(number) for number in re.findall(r"^(\d+)\t", result.text, re.M)]
-        assert result.read == ("long.txt", numbers[0], numbers[-1]) and len(result.text.encode()) < OUTPUT + 200
+        numbers = [int(number) for number in re.findall(r"^(\d+)\t", result, re.M)]
+        assert result.startswith(f"long.txt, lines {numbers[0]}-{numbers[-1]} ")
+        assert len(result.encode()) < OUTPUT + 200
         seen += numbers
-        start = (hint := re.search(r"start_line (\d+)", result.text)) and int(hint[1])
+        start = (hint := re.search(r"start_line (\d+)", result)) and int(hint[1])
     assert seen == list(range(1, 3001))
 
 
-def test_a_line_that_is_cut_does_not_count_as_read(snapshot):
+def test_a_line_that_is_cut_says_so_and_can_be_searched(snapshot):
     result = call(snapshot, "read_file", path="min.js")
-    assert result.read is None and "start_line 2" in result.text and len(result.text) < OUTPUT + 200
-    assert "!needle;" in call(snapshot, "search", pattern="needle", path="").text
+    assert "start_line 2" in result and len(result) < OUTPUT + 200
+    assert "!needle;" in call(snapshot, "search", pattern="needle", path="")
 
 
 @pytest.mark.parametrize(
@@ -119,20 +120,20 @@ def test_a_line_that_is_cut_does_not_count_as_read(snapshot):
     ],
 )
 def test_files_are_listed_by_folder_or_pattern(snapshot, path, found):
-    assert [line.split(" (")[0] for line in call(snapshot, "list_files", path=path).text.split("\n")] == found
+    assert [line.split(" (")[0] for line in call(snapshot, "list_files", path=path).split("\n")] == found
 
 
 def test_a_crowded_listing_gives_folders_with_counts(snapshot):
-    assert "many/ (900 files)\n" in call(snapshot, "list_files", path="").text
-    assert call(snapshot, "list_files", path="many").text.startswith("many/part0/ (300 files)\n")
+    assert "many/ (900 files)\n" in call(snapshot, "list_files", path="")
+    assert call(snapshot, "list_files", path="many").startswith("many/part0/ (300 files)\n")
 
 
 def test_search_gives_citable_lines_and_says_when_there_are_more(snapshot):
-    found = call(snapshot, "search", pattern="(?i)^DEF main", path="src").text
+    found = call(snapshot, "search", pattern="(?i)^DEF main", path="src")
     assert found == "src/app.py:3: def main():\nsrc/deep/util.py:1: def main(): ..."
-    assert "Stopped after 200 of 900" in call(snapshot, "search", pattern="int", path="many").text
-    assert "has more from line 21" in call(snapshot, "search", pattern="x+", path="*.txt").text
-    assert call(snapshot, "search", pattern="absent", path="src").text == "No match in 2 files."
+    assert "Stopped after 200 of 900" in call(snapshot, "search", pattern="int", path="many")
+    assert "has more from line 21" in call(snapshot, "search", pattern="x+", path="*.txt")
+    assert call(snapshot, "search", pattern="absent", path="src") == "No match in 2 files."
 
 
 @pytest.mark.parametrize(
@@ -157,7 +158,7 @@ def test_search_gives_citable_lines_and_says_when_there_are_more(snapshot):
 )
 def test_a_bad_call_gets_an_error_to_act_on(snapshot, name, arguments, hint):
     result = run_tool(snapshot, name, arguments)
-    assert result.text.startswith("Error: ") and hint in result.text and result.read is None
+    assert result.startswith("Error: ") and hint in result
 
 
 VALUES = st.none() | st.integers() | st.floats() | st.text("ab/.*[]()\\?-\ud800\0", max_size=8) | st.lists(st.none())
@@ -165,7 +166,7 @@ VALUES = st.none() | st.integers() | st.floats() | st.text("ab/.*[]()\\?-\ud800\
 
 @given(st.sampled_from(TOOLS), st.dictionaries(st.sampled_from(["path", "start_line", "end_line"]), VALUES))
 def test_no_arguments_make_a_tool_raise(snapshot, tool, arguments):
-    text = run_tool(snapshot, tool.name, json.dumps(arguments)).text
+    text = run_tool(snapshot, tool.name, json.dumps(arguments))
     assert 0 < len(text.encode()) < OUTPUT + 300
 
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import socket
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -16,6 +15,7 @@ from urllib.parse import urlencode
 
 from council.domain.base import Model, digest
 from council.domain.errors import Unreachable
+from council.embedded.detach import detach
 from council.embedded.launch import Launch
 from council.settings import Settings
 from council.web.page import tickets
@@ -61,18 +61,8 @@ def _ensure(settings: Settings) -> int:
         log = folder / "server.log"
         with _listen(last.port) as listener, log.open("wb") as output:
             command = [*launch.command("council.web.page.daemon"), str(listener.fileno())]
-            # Through a shell that exits, so that it is neither the caller's child nor on its terminal.
-            shell = subprocess.run(
-                ["/bin/sh", "-c", '"$@" >&2 & echo $!', "detach", *command],
-                env=own | launch.variables | launch.keys,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=output,
-                pass_fds=(lock.fileno(), listener.fileno()),
-                start_new_session=True,
-                check=True,
-            )
-            server = Server(port=listener.getsockname()[1], pid=int(shell.stdout), fingerprint=fingerprint)
+            pid = detach(command, own | launch.variables | launch.keys, output, (lock.fileno(), listener.fileno()))
+            server = Server(port=listener.getsockname()[1], pid=pid, fingerprint=fingerprint)
         (folder / "server.json").write_text(server.model_dump_json())
         if not _answers(server.port):
             said = log.read_text(errors="replace")[-1500:].strip()

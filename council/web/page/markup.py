@@ -8,6 +8,7 @@ import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from council.domain.change import hunk_ranges
 from council.domain.findings import Finding
 from council.render.markdown import printable
 
@@ -21,7 +22,6 @@ _CLEANER = nh3.Cleaner(
     url_relative="deny",
     link_rel="noopener noreferrer nofollow",
 )
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _NUMBERED = re.compile(r"(.) *(\d+) ?(.*)")
 
 
@@ -55,8 +55,9 @@ def diff_lines(diff: str) -> list[Line]:
     """A hunk's counts tell a removed `-- comment` from a file's header."""
     lines, old, new, left = [], 0, 0, 0
     for text in diff.removesuffix("\n").split("\n"):
-        if hunk := _HUNK.match(text):
-            old, new, left = int(hunk[1]), int(hunk[3]), int(hunk[2] or 1) + int(hunk[4] or 1)
+        if hunk := hunk_ranges(text):
+            (old, removed), (new, added) = hunk[0], hunk[-1]
+            left = removed + added
         if hunk or left <= 0 or text.startswith("\\"):
             lines.append(Line("header", "", "", text))
             continue

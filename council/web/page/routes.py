@@ -170,9 +170,9 @@ class Page:
         name = request.path_params["name"]
         if not name.isprintable() or len(name.encode()) > 255:
             raise BadInput("That is not the name of a saved file.")
-        if (text := await (await self._council(request)).file(name)) is None:
+        if (data := await (await self._council(request)).file_bytes(name)) is None:
             raise NotFound(f"This council has saved no file `{name}`.")
-        return _download(name, text)
+        return _download(name, data)
 
     async def _council(self, request: Request) -> Council:
         return await self._councils.get(request.path_params["id"], exact=True)
@@ -226,6 +226,6 @@ def _sign_in_form(then: str, cause: str) -> Response:
     return HTMLResponse(render("sign-in.html", then=then, cause=cause), 401)
 
 
-def _download(name: str, text: str) -> Response:
+def _download(name: str, content: str | bytes) -> Response:
     saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(text, headers=saved_as, media_type="text/plain")
+    return Response(content, headers=saved_as, media_type="text/plain")

@@ -9,7 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from council.domain.base import digest
 from council.domain.cost import dollars
-from council.domain.record import CUT, Record, Summary
+from council.domain.record import Record, Summary
+from council.domain.shortening import CUT
 from council.domain.votes import SEVERITY
 from council.render.log import title_of
 from council.render.markdown import printable

@@ -10,7 +10,6 @@ from council.domain.replies.design import Arbitration, CrossTalk, Decision, Mode
 from council.workflows.calls import Ask, Said
 from council.workflows.meeting import Meeting
 
-CROSS_TALK_ROUNDS = 3
 COUNSEL = "legal-compliance"
 
 
@@ -44,7 +43,7 @@ async def _openings(meeting: Meeting, minutes: DesignMinutes) -> None:
 
 async def _cross_talk(meeting: Meeting, minutes: DesignMinutes) -> None:
     agenda: dict[str, list[str]] = {role: [] for role in meeting.roles}
-    for number in range(1, (1 if meeting.card.tiny else CROSS_TALK_ROUNDS) + 1):
+    for number in range(1, meeting.card.cross_talk_rounds + 1):
         replies = await meeting.wave(
             [
                 Ask(
@@ -62,7 +61,7 @@ async def _cross_talk(meeting: Meeting, minutes: DesignMinutes) -> None:
             ]
         )
         votes_moved = _recount(meeting, minutes, replies)
-        last = number == CROSS_TALK_ROUNDS
+        last = number == meeting.card.cross_talk_rounds
         moderation = await meeting.chair(
             "disagreements",
             Moderation,
