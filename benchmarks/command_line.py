@@ -14,7 +14,7 @@ SOURCE = "".join(f"def handle_{n}(order):\n    return order.total * {n}  # a lin
 async def commands():
     async with rig() as bench:
 
-        async def seconds(*words, times=3, before=()):
+        async def seconds(*words, times=5, before=()):
             taken = []
             for _ in range(times):
                 if before:
@@ -22,11 +22,12 @@ async def commands():
                 taken.append((await bench.command(*words))[0])
             return median(taken)
 
-        show("council --help", f"{await seconds('--help', times=5):.2f} s", "0.4 s")
-        record = await bench.run()
+        show("council --help", f"{await seconds('--help'):.2f} s", "0.4 s")
         bench.calls_take(1)
-        show("The command adds to the models' time: warm", f"{await seconds(*COUNCIL) - WAVES:.2f} s", "1 s")
-        show("  from a stopped service", f"{await seconds(*COUNCIL, before=['down']) - WAVES:.2f} s", "5 s")
+        record = await bench.run(5)
+        bare = f"bare {(await bench.bare(bench.waves(), 1)).whole_time - WAVES:.2f} s"
+        show("The command adds to the models' time: warm", f"{await seconds(*COUNCIL) - WAVES:.2f} s", "1 s", bare)
+        show("  from a stopped service", f"{await seconds(*COUNCIL, before=['down']) - WAVES:.2f} s", "5 s", bare)
         for number in range(5000):
             (folder := bench.folder / "logs" / f"2026-01-01-saved-{number}").mkdir()
             copy = record.model_copy(update={"id": f"saved-{number}"})
@@ -45,7 +46,8 @@ async def snapshots():
         for count in (10_000, 100_000):
             files = {f"pkg{n // 1000}/mod{n // 50}/file{n}.py": f"# {n}\n{SOURCE}" for n in range(count)}
             repo = await asyncio.to_thread(make_repo, bench.folder / f"repo{count}", files)
-            figures.append(await bench.command("audit", "--dry-run", cwd=repo.root))
+            # The better of two, so that both sizes are read from the same place: the system's file cache.
+            figures.append(min([await bench.command("audit", "--dry-run", cwd=repo.root) for _ in range(2)]))
         (small, memory), (large, more_memory) = figures
         show("Snapshot and card, 10,000 files", f"{small:.1f} s, {memory:.0f} MB", "5 s, 300 MB")
         show("  100,000 files, over that time", f"{large / small:.1f}, {more_memory:.0f} MB", "12")

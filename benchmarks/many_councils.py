@@ -51,15 +51,20 @@ async def hundred():
         whole = await _whole(bench, await _start_all(bench, 100))
         took, wasted, limit = bench.models_time(), len(bench.models.calls) - 100 * CALLS, 10 * len(waves)
         worker, server = ((after - start) / 100 for start, after in zip(before, _cpu(bench.service), strict=True))
-        bare = await bench.bare(waves, 100)
+        idle, bare = await bench.bare([], 0), await bench.bare(waves, 100)
         show(
             "100 three-seat councils, 10 s calls, over their limit",
             f"{took / limit:.2f}",
             "1.2",
-            f"bare {bare / limit:.2f}",
+            f"bare {bare.models_time / limit:.2f}",
         )
         show("  concluded whole; calls wasted", f"{whole}; {wasted}", "100; 0")
-        show("  CPU for one council: worker; server", f"{worker:.2f}; {server:.2f} s")
+        show(
+            "  CPU for one council: worker; server",
+            f"{worker:.2f}; {server:.2f} s",
+            "",
+            f"bare {(bare.cpu - idle.cpu) / 100:.2f} s",
+        )
         stored = sum(file.stat().st_size for file in (bench.folder / "home").rglob("*") if file.is_file())
         show("  disk for one council, history and store", f"{stored / 101 / 1000:.0f} KB")
 

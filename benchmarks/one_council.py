@@ -18,7 +18,7 @@ async def latency():
     async with rig() as bench:
         await bench.run(5)
         times = []
-        for _ in range(5):
+        for _ in range(9):
             bench.calls_take(1)
             await bench.run(5)
             times.append(bench.models_time())
@@ -28,7 +28,7 @@ async def latency():
             "One five-seat council, 1 s calls, over its limit",
             f"{median(times) / limit:.3f}",
             "1.06",
-            f"bare {bare / limit:.3f}",
+            f"bare {bare.models_time / limit:.3f}",
         )
 
 

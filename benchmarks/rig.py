@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import NamedTuple
 from unittest.mock import patch
 
 from chamber import task_of
@@ -26,6 +27,12 @@ FOREIGN = ("ANTHROPIC_", "OPENAI_", "TEMPORAL_", "COUNCIL_", "XDG_CONFIG_")
 
 def show(figure, value, goal="", baseline=""):
     print(f"{figure:<58}{value:>14}   {goal and f'goal {goal}':<16}{baseline}", flush=True)
+
+
+class Bare(NamedTuple):
+    models_time: float
+    whole_time: float
+    cpu: float
 
 
 @dataclass
@@ -60,11 +67,12 @@ class Rig:
         return [[(call.api, call.body) for call in wave] for _, wave in by_task]
 
     async def bare(self, waves, councils):
-        """The models' time when the same calls go through the same SDKs with no durability."""
+        """The same calls through the same SDKs, in a script with no durability."""
         self.models.calls.clear()
+        began, before = time.monotonic(), sum(os.times()[2:4])
         command = [sys.executable, Path(__file__).with_name("bare.py"), str(councils)]
         await asyncio.to_thread(subprocess.run, command, input=json.dumps(waves), text=True, check=True)
-        return self.models_time()
+        return Bare(self.models_time(), time.monotonic() - began, sum(os.times()[2:4]) - before)
 
     async def command(self, *words, cwd=None):
         """The seconds and the peak megabytes of one `council` command."""
