@@ -16,7 +16,7 @@ from council.activities.office import Office
 from council.activities.registry import activities
 from council.activities.saving import sweep
 from council.cluster import configured_cluster, connect
-from council.domain.base import Model
+from council.domain.base import build_models
 from council.domain.errors import BadInput, CouncilError, Unreachable
 from council.providers.catalog import catalog
 from council.settings import Settings
@@ -58,7 +58,7 @@ async def run(settings: Settings) -> None:
         raise BadInput("A worker needs a Temporal cluster. Set TEMPORAL_ADDRESS, or run `council up` for a local one.")
     runtime, office = runtime_for(settings), Office(settings)
     catalog(settings)  # a provider that is wrongly set up stops the worker here
-    _build_models()
+    build_models()  # left to their first use, several workflows' threads would build one at once
     client = await _connected(options | {"runtime": runtime})
     worker = build_worker(client, office, runtime, drain=DRAIN_SECONDS)
     stopping = asyncio.Event()
@@ -99,14 +99,6 @@ async def _load_providers(office: Office) -> None:
         gc.freeze()
         gc.set_threshold(20_000)
         gc.enable()
-
-
-def _build_models() -> None:
-    """Left to their first use, they would be built by several workflows' threads at once."""
-    kinds = Model.__subclasses__()
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-        kind.model_rebuild()
 
 
 async def _connected(options: dict[str, object]) -> Client:

@@ -16,6 +16,14 @@ class Model(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
+def build_models() -> None:
+    """For a process that stays, and should not be slow the first time."""
+    kinds = Model.__subclasses__()
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+        kind.model_rebuild()
+
+
 def digest(*parts: object, length: int = 32) -> str:
     """A stable name for some content."""
     return hashlib.sha256(to_json(parts)).hexdigest()[:length]

@@ -1,6 +1,7 @@
 """The process behind `council open`. It serves on the socket that it was handed, until nobody is looking."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -9,6 +10,7 @@ import time
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
+from council.domain.base import build_models
 from council.domain.events import event_batches
 from council.settings import Settings
 from council.web.app import create_app
@@ -51,8 +53,10 @@ def _warm_up() -> None:
     """What is loaded on first use would otherwise leave the first tab blank for a second."""
     import temporalio.client  # noqa: F401
 
+    build_models()
     event_batches()
     compile_templates()
+    gc.freeze()
 
 
 def main() -> None:
