@@ -1,5 +1,6 @@
 """One Temporal server for the run; for each test a task queue, a home and a stand-in of its own."""
 
+import gc
 import os
 
 import pytest
@@ -10,6 +11,8 @@ from temporal_server import TemporalServer
 
 FOREIGN = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "OPENROUTER_", "GITHUB_", "AWS_", "TEMPORAL_", "COUNCIL_", "XDG_CONFIG_")
 KEPT = ("COUNCIL_TEMPORAL_BINARY", "COUNCIL_AXE")
+
+gc.set_threshold(100_000)  # with the SDKs loaded, each full collection takes a quarter of a second
 
 
 @pytest.fixture(autouse=True, scope="session")

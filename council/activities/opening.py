@@ -15,7 +15,6 @@ from council.cards import DISMISSED, Case
 from council.domain.drafting import roster_is_given
 from council.domain.errors import BadInput
 from council.domain.events import Opened
-from council.domain.formats import SHAPES
 from council.domain.journal import Journal
 from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared, Reached, Settled
 from council.domain.models import provider_of
@@ -26,6 +25,7 @@ from council.ledgers import shared_dismissals
 from council.orders import order_for
 from council.providers.catalog import describe, needs_permission
 from council.providers.wire import Provider, ProviderError
+from council.render.markdown import some
 from council.tracking import GITHUB, issues_repository
 
 JOURNAL = "journal.json"
@@ -98,16 +98,9 @@ async def _stored(office: Office, council: str, request: Request) -> Request:
 
 def _opened(case: Case) -> Opened:
     request, packed, earlier = case.request, case.snapshot.pack, case.earlier
-    subject = case.change.subjects[0] if case.change and case.change.subjects else ""
-    place = packed.branch if case.change else ", ".join(request.paths) or (packed.project or "").rpartition("/")[2]
     return Opened(
         **request.model_dump(include={"format", "unattended", "fail_on", "requested_by", "follows"}),
-        question=request.question
-        or request.intent[:300]
-        or request.focus
-        or subject
-        or (place if SHAPES[request.format].finds else "")
-        or "",
+        question=request.question or request.intent[:300] or request.focus or _subject(case),
         started=datetime.now(UTC),
         project=packed.project,
         change=case.change_key,
@@ -116,6 +109,16 @@ def _opened(case: Case) -> Opened:
         tracker=packed.tracker or (GITHUB if issues_repository(case.settings, packed.project) else None),
         tracker_ids=packed.tracker_ids,
     )
+
+
+def _subject(case: Case) -> str:
+    """What a review or an audit is about, where nobody said."""
+    packed, change = case.snapshot.pack, case.change
+    if change:
+        return next(iter(change.subjects), packed.branch) or some([file.path for file in change.files], 2)[:300]
+    if case.request.format == "audit":
+        return ", ".join(case.request.paths) or (packed.project or "").rpartition("/")[2]
+    return ""
 
 
 def _changed_files(case: Case) -> list[FileState]:

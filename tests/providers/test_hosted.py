@@ -228,6 +228,16 @@ async def test_a_handshake_generates_nothing_and_gives_the_room_for_a_prompt(api
     assert not server.calls
 
 
+async def test_handshakes_at_one_time_share_a_lookup_and_a_later_one_asks_again(api, server):
+    dropped, *others = [asyncio.create_task(api.provider.handshake(api.model)) for _ in range(5)]
+    await asyncio.sleep(0)
+    dropped.cancel()
+    await asyncio.gather(*others)
+    assert len(server.lookups) == 1
+    await api.provider.handshake(api.model)
+    assert len(server.lookups) == 2
+
+
 @only(["anthropic", "openai"])
 async def test_a_handshake_finds_an_unknown_model(api, server):
     server.known = lambda model: False

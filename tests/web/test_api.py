@@ -1,5 +1,6 @@
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,8 @@ async def test_a_council_is_driven_from_its_card_to_its_log_and_deleted(web, cha
     log = await web.http.get(f"{at}/log")
     assert (log.text, log.headers["content-type"]) == (record.log, "text/markdown; charset=utf-8")
     assert record.turns[0].seat in (await web.http.get(f"{at}/files/transcript.md")).text
+    Path(record.log_path).with_name("fix.patch").write_bytes(patch := "+naïve\r\n".encode("cp1252"))
+    assert (await web.http.get(f"{at}/files/fix.patch")).content == patch
     assert (await web.http.post(f"{at}/note", json={"text": "Late."})).status_code == 409
     assert (await web.http.delete(at)).status_code == 204
     assert (await web.http.get(at)).status_code == 404
