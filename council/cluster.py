@@ -1,11 +1,13 @@
 """The connection to Temporal, for clients and workers alike."""
 
 import os
+from functools import cache
 from typing import Any
 
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import Runtime, TelemetryConfig
 
 from council.domain.errors import BadInput, Unreachable
 
@@ -31,6 +33,7 @@ def configured_cluster() -> dict[str, Any] | None:
 
 
 async def connect(options: dict[str, Any]) -> Client:
+    options = options if "runtime" in options else options | {"runtime": _silent_runtime()}
     try:
         return await Client.connect(**options, data_converter=pydantic_data_converter)
     except (RuntimeError, ValueError) as error:
@@ -39,3 +42,9 @@ async def connect(options: dict[str, Any]) -> Client:
             f"Temporal at {options['target_host']} is out of reach ({cause}). "
             "Start it, or check TEMPORAL_ADDRESS and any TLS settings or key."
         ) from None
+
+
+@cache
+def _silent_runtime() -> Runtime:
+    """The default one reports each retry on standard output, in the middle of a command's result."""
+    return Runtime(telemetry=TelemetryConfig(logging=None))

@@ -10,7 +10,8 @@ from temporalio.exceptions import ApplicationError
 
 from council.activities.binding import attempt
 from council.activities.conversation import Conversation, Progress, answer_key
-from council.activities.flights import Flights, Leaders
+from council.activities.flights import Flights
+from council.activities.leaders import Leaders
 from council.activities.metrics import Metrics
 from council.activities.office import Office
 from council.activities.opening import allowed_provider

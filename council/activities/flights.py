@@ -1,25 +1,25 @@
 """The calls that one worker has in flight. They belong to the worker, not to one attempt of an activity."""
 
 import asyncio
-import time
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
 from temporalio import activity
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError, RPCStatusCode
 
 T = TypeVar("T")
-LINGER_SECONDS = 15
-LEADER_SECONDS = 8
-CACHE_SECONDS = 240
+LOOK_SECONDS = 5
 
 
 class Flights(Generic[T]):
     def __init__(self) -> None:
         self._tasks: dict[tuple[str, str], asyncio.Task[T]] = {}
         self._waiting = Counter[tuple[str, str]]()
+        self._minders: set[asyncio.Task[None]] = set()
         self._halted_runs = deque[str](maxlen=1000)
 
     async def join(self, ref: str, begin: Callable[[], Coroutine[Any, Any, T]]) -> T:
@@ -38,7 +38,8 @@ class Flights(Generic[T]):
         except asyncio.CancelledError:
             why = activity.cancellation_details()
             if why and (why.not_found or why.timed_out) and not why.cancel_requested:
-                asyncio.get_running_loop().call_later(LINGER_SECONDS, lambda: self._waiting[key] or task.cancel())
+                self._minders.add(minder := asyncio.create_task(self._mind(key, task)))
+                minder.add_done_callback(self._minders.discard)
             else:
                 task.cancel()
             raise
@@ -56,32 +57,34 @@ class Flights(Generic[T]):
             if key[0] == run:
                 task.cancel()
 
+    async def _mind(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
+        """Keeps a call that no attempt waits for, however long Temporal is down, unless it is no longer wanted."""
+        while not (await asyncio.wait([task], timeout=LOOK_SECONDS))[0] and not self._waiting[key]:
+            if not await _may_come_back() and not self._waiting[key]:
+                task.cancel()
+
     def _land(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
         del self._tasks[key]
         if not task.cancelled():
             task.exception()  # seen, even if no attempt waits for it any more
 
 
+async def _may_come_back() -> bool:
+    """False once this activity has ended, or another worker has it."""
+    info, client = activity.info(), activity.client()
+    try:
+        state = await client.get_workflow_handle(info.workflow_id or "", run_id=info.workflow_run_id).describe()
+    except RPCError as error:
+        return error.status != RPCStatusCode.NOT_FOUND
+    return state.status == WorkflowExecutionStatus.RUNNING and any(
+        each.activity_id == info.activity_id
+        and (
+            each.state == PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
+            or each.last_worker_identity == client.identity
+        )
+        for each in state.raw_description.pending_activities
+    )
+
+
 def _dropped() -> ApplicationError:
     return ApplicationError("The call was dropped.", type="Dropped", non_retryable=True)
-
-
-class Leaders:
-    """Parallel first calls all miss a provider's cache. So one goes first, and the rest follow at its first byte."""
-
-    def __init__(self) -> None:
-        self._begun: dict[str, tuple[float, asyncio.Event]] = {}
-
-    @asynccontextmanager
-    async def turn(self, prefix: str | None) -> AsyncIterator[Callable[[], None]]:
-        """Gives what to call at the first byte. A prefix of None is too short to be worth a wait."""
-        now, begun = time.monotonic(), asyncio.Event()
-        while self._begun and next(iter(self._begun.values()))[0] < now - CACHE_SECONDS:
-            del self._begun[next(iter(self._begun))]
-        if prefix and (leader := self._begun.setdefault(prefix, (now, begun))[1]) is not begun:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(leader.wait(), LEADER_SECONDS)
-        try:
-            yield begun.set
-        finally:
-            begun.set()

@@ -13,6 +13,7 @@ from council.domain.errors import NotFound, Unreachable
 from council.embedded import service
 from council.embedded.api import Api
 from council.embedded.control import Refresh
+from council.embedded.folder import Folder
 from council.logs import Logs
 from council.settings import Settings
 from council.store import Store
@@ -67,6 +68,8 @@ class Link:
         except (RPCError, TimeoutError) as error:
             if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND and "amespace" not in str(error):
                 raise NotFound("Temporal has no such open council. It may have ended.") from None
+            if not self.cluster and (full := Folder(self.settings.home).lack_of_space()):
+                raise Unreachable(full) from None
             cause = str(error)[:300] or "no answer in time"
             raise Unreachable(f"Temporal at {address} is out of reach ({cause}). Check it, then try again.") from None
 

@@ -3,12 +3,16 @@
 import asyncio
 import os
 import signal
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.exceptions import ApplicationError
 
 from chamber import until
 from chaos import Chaos
+from council.activities import flights
 from scripts import NEVER, calm, when
 from temporal_server import TemporalServer
 
@@ -73,6 +77,24 @@ async def test_a_call_in_flight_outlives_an_outage(chamber, outage):
     await until(lambda: all(call.outcome != "open" for call in chamber.models.calls))
     assert (record.status, record.incomplete) == ("concluded", None)
     assert {call.outcome for call in chamber.models.calls} == {"answered"} and not chamber.paid_twice()
+
+
+@pytest.mark.parametrize("fate", ["retried late", "terminated"])
+async def test_a_call_that_temporal_gave_up_on_is_kept_for_as_long_as_it_is_wanted(chamber, monkeypatch, fate):
+    monkeypatch.setattr(flights, "LOOK_SECONDS", 0.1)
+    council = await in_mid_round(chamber, when("cross-talk", "qa-engineer", times=1, delay=NEVER))
+    handle, (call,) = chamber.client.get_workflow_handle(council.id), chamber.calls("cross-talk", "qa-engineer")
+    (pending,) = (await handle.describe()).raw_description.pending_activities
+    if fate == "terminated":
+        await handle.terminate()
+        await until(lambda: call.ended)
+        return
+    attempt = chamber.client.get_async_activity_handle(workflow_id=council.id, activity_id=pending.activity_id)
+    await attempt.fail(ApplicationError("No heartbeat.", next_retry_delay=timedelta(seconds=4)))
+    while (pending.attempt, pending.state) != (2, PendingActivityState.PENDING_ACTIVITY_STATE_STARTED):
+        await asyncio.sleep(0.1)
+        (pending,) = (await handle.describe()).raw_description.pending_activities
+    assert chamber.calls("cross-talk", "qa-engineer") == [call] and not call.ended
 
 
 async def test_councils_of_every_format_keep_their_promises_in_chaos(chamber, monkeypatch):

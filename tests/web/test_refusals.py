@@ -112,7 +112,7 @@ async def test_a_chunked_body_is_refused_as_it_passes_the_limit(settings):
         assert await status_of(reader, writer) == 413
 
 
-async def test_with_temporal_down_the_answer_is_503_until_it_is_back(settings, models, tmp_path, monkeypatch):
+async def test_with_temporal_down_the_answer_is_503_until_it_is_back(settings, models, tmp_path, monkeypatch, capfd):
     temporal = TemporalServer(tmp_path / "temporal")
     for name, value in (models.env | {"TEMPORAL_ADDRESS": temporal.address}).items():
         monkeypatch.setenv(name, value)
@@ -132,6 +132,7 @@ async def test_with_temporal_down_the_answer_is_503_until_it_is_back(settings, m
         finally:
             temporal.kill()
         assert await statuses() == [503] * 5
+    assert "retried" not in capfd.readouterr().out
 
 
 def test_the_token_is_made_once_and_kept_private_unless_one_is_set(settings, monkeypatch):
