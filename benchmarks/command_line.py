@@ -3,10 +3,9 @@
 import asyncio
 from statistics import median
 
-from benchmarks.rig import rig, show
+from benchmarks.rig import FIVE_SEATS, rig, show
 from repos import make_repo
 
-COUNCIL = ("perspectives", "Should the queue move?", "--seats", "a,b,c,d,e", "--yes")
 WAVES = 4
 SOURCE = "".join(f"def handle_{n}(order):\n    return order.total * {n}  # a line of usual length\n" for n in range(22))
 
@@ -26,8 +25,8 @@ async def commands():
         bench.calls_take(1)
         record = await bench.run(5)
         bare = f"bare {(await bench.bare(bench.waves(), 1)).whole_time - WAVES:.2f} s"
-        show("The command adds to the models' time: warm", f"{await seconds(*COUNCIL) - WAVES:.2f} s", "1 s", bare)
-        show("  from a stopped service", f"{await seconds(*COUNCIL, before=['down']) - WAVES:.2f} s", "5 s", bare)
+        show("The command adds to the models' time: warm", f"{await seconds(*FIVE_SEATS) - WAVES:.2f} s", "1 s", bare)
+        show("  from a stopped service", f"{await seconds(*FIVE_SEATS, before=['down']) - WAVES:.2f} s", "5 s", bare)
         for number in range(5000):
             (folder := bench.folder / "logs" / f"2026-01-01-saved-{number}").mkdir()
             copy = record.model_copy(update={"id": f"saved-{number}"})

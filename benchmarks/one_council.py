@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from statistics import median
 
-from benchmarks.rig import rig, show
+from benchmarks.rig import FIVE_SEATS, rig, show
 from chamber import seat_of, until
 from council.cluster import connect
 from council.workspace.roles import builtin_roles
@@ -16,11 +16,11 @@ from scripts import NEVER, dispute, disputed, ruling, when
 
 async def latency():
     async with rig() as bench:
-        await bench.run(5)
+        await bench.command(*FIVE_SEATS)
         times = []
         for _ in range(9):
             bench.calls_take(1)
-            await bench.run(5)
+            await bench.command(*FIVE_SEATS)  # a watcher in this process would slow the stand-in
             times.append(bench.models_time())
         limit = len(waves := bench.waves())
         bare = await bench.bare(waves, 1)

@@ -23,6 +23,7 @@ from scripts import calm
 from standin import StandIn
 
 FOREIGN = ("ANTHROPIC_", "OPENAI_", "TEMPORAL_", "COUNCIL_", "XDG_CONFIG_")
+FIVE_SEATS = ("perspectives", "Should the queue move?", "--seats", "a,b,c,d,e", "--yes")
 
 
 def show(figure, value, goal="", baseline=""):
