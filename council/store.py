@@ -85,9 +85,7 @@ class Shelf:
             yield
         except (BaseError, OSError) as error:
             cause = str(error).partition("\n")[0][:300]
-            raise Unreachable(
-                f"The store at {self._location} cannot be used: {cause}. Fix that, or check COUNCIL_STORE."
-            ) from error
+            raise Unreachable(f"The store at {self._location} cannot be used: {cause}. Check COUNCIL_STORE.") from error
 
 
 def _flush(file: Path) -> None:
