@@ -14,7 +14,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from council.activities.office import Office
 from council.activities.registry import activities
-from council.activities.saving import sweep
+from council.activities.sweeping import sweep
 from council.cluster import configured_cluster, connect
 from council.domain.base import build_models
 from council.domain.errors import BadInput, CouncilError, Unreachable

@@ -11,10 +11,10 @@ from temporalio.exceptions import ApplicationError
 from council.activities.binding import attempt
 from council.activities.conversation import Conversation, Progress, answer_key
 from council.activities.flights import Flights
+from council.activities.handshake import allowed_provider
 from council.activities.leaders import Leaders
 from council.activities.metrics import Metrics
 from council.activities.office import Office
-from council.activities.opening import allowed_provider
 from council.activities.prompting import prompt_for
 from council.domain.base import Json, digest
 from council.domain.budget import OUTPUT_TOKENS

@@ -1,13 +1,10 @@
-"""From a request to the card, the brief and the handshake."""
+"""From a request to the card and its brief."""
 
 import asyncio
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from temporalio import activity
-from temporalio.exceptions import ApplicationError
 
 from council.activities.office import Office
 from council.archive import BRIEF
@@ -16,20 +13,15 @@ from council.domain.drafting import roster_is_given
 from council.domain.errors import BadInput
 from council.domain.events import Opened
 from council.domain.journal import Journal
-from council.domain.messages import Handshake, OnCard, Place, Prepare, Prepared, Reached, Settled
-from council.domain.models import provider_of
+from council.domain.messages import OnCard, Place, Prepare, Prepared, Settled
 from council.domain.pack import FileState
 from council.domain.request import ID_PATTERN, Request
 from council.intake.packing import CONTEXT, REQUEST, masked, pack
 from council.ledgers import shared_dismissals
-from council.orders import order_for
-from council.providers.catalog import describe, needs_permission
-from council.providers.wire import Provider, ProviderError
 from council.render.markdown import some
 from council.tracking import GITHUB, issues_repository
 
 JOURNAL = "journal.json"
-HANDSHAKE_ATTEMPTS = 4
 MOST_FILES = 8000
 """Listed in the record. Beyond that a diff's files are counted in its coverage only."""
 
@@ -131,33 +123,3 @@ async def settle_card(office: Office, given: OnCard) -> Settled:
     card, brief = await asyncio.to_thread(case.settled, given.card)
     ref, _ = await asyncio.gather(store.council(council).keep(brief), store.saved(council).put(BRIEF, brief))
     return Settled(card=card, brief=ref)
-
-
-async def handshake(office: Office, given: Handshake) -> Reached:
-    described = await asyncio.to_thread(lambda: {name: describe(name, office.settings) for name in given.models})
-    reached, passing = Reached(models=described), list[ProviderError]()
-
-    async def reach(name: str) -> None:
-        info = reached.models[name]
-        try:
-            window = await (await allowed_provider(office, given.place, name)).handshake(name.partition(":")[2])
-            info.window = min(info.window, window or info.window)
-        except ProviderError as error:
-            # A rate limit proves that the key is good, and the calls will outwait it.
-            if error.retry != "rate_limit":
-                reached.failures[name] = str(error)
-                passing.extend([error] * (error.retry == "soon"))
-
-    await asyncio.gather(*map(reach, given.models))
-    if passing and activity.info().attempt < HANDSHAKE_ATTEMPTS:
-        raise ApplicationError(str(passing[0]))
-    return reached
-
-
-async def allowed_provider(office: Office, place: Place, model: str) -> Provider:
-    if needs_permission(model, office.settings) and model not in order_for(office.settings, place).models:
-        raise ProviderError(
-            f"{model} is unavailable: it would run on the worker's machine, whose settings do not offer it. "
-            "Add it to the worker's config.toml."
-        )
-    return await office.providers.ready(provider_of(model))

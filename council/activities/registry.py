@@ -6,7 +6,7 @@ from typing import Any
 
 from temporalio.common import MetricMeter
 
-from council.activities import checking, filing, fixing, opening, pooling, reading, saving
+from council.activities import checking, filing, fixing, handshake, opening, pooling, reading, revising, saving
 from council.activities.binding import bound
 from council.activities.calling import Caller
 from council.activities.metrics import Metrics
@@ -20,7 +20,7 @@ def activities(office: Office, meter: MetricMeter) -> list[Callable[[Any], Await
     return [
         bound(steps.PREPARE, partial(opening.prepare, office)),
         bound(steps.SETTLE_CARD, partial(opening.settle_card, office)),
-        bound(steps.HANDSHAKE, partial(opening.handshake, office)),
+        bound(steps.HANDSHAKE, partial(handshake.handshake, office)),
         bound(steps.CALL, caller.call),
         bound(steps.DROP_CALLS, caller.drop),
         bound(review.PLAN_READING, partial(reading.plan_reading, office)),
@@ -28,7 +28,7 @@ def activities(office: Office, meter: MetricMeter) -> list[Callable[[Any], Await
         bound(review.BRIEF_FIXER, partial(fixing.brief_fixer, office)),
         bound(review.APPLY_EDITS, partial(fixing.apply_edits, office)),
         bound(review.RUN_CHECKS, partial(checking.run_checks, office)),
-        bound(steps.KEEP_REVISION, partial(saving.keep_revision, office)),
+        bound(steps.KEEP_REVISION, partial(revising.keep_revision, office)),
         bound(steps.DRAFT_LOG, saving.draft_log),
         bound(steps.SAVE, partial(saving.save, office)),
         bound(steps.FILE_ITEMS, partial(filing.file_items, office)),

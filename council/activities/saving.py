@@ -1,19 +1,15 @@
-"""Writes logs, and tidies the store after them."""
+"""Writes a council's log, and settles what it has in the store."""
 
 import asyncio
-import difflib
-from datetime import UTC, datetime, timedelta
-from pathlib import PurePosixPath
 
 from council.activities.conversation import stored_answer
 from council.activities.office import Office
 from council.activities.opening import JOURNAL
 from council.archive import log_files, save_log
 from council.domain.errors import Unreachable
-from council.domain.messages import KeepRevision, KeptRevision, Save, Saved
+from council.domain.messages import Save, Saved
 from council.domain.minutes import PanelMinutes, ReviewMinutes
 from council.domain.record import Record
-from council.domain.replies.experts import Revision
 from council.domain.replies.panel import PanelAnswer
 from council.domain.shortening import CUT, cut
 from council.ledgers import Ledgers
@@ -21,8 +17,6 @@ from council.logs import RECORD, slug_of
 from council.orders import remove_order
 from council.render.log import render_log
 
-SNAPSHOT_LIFETIME = timedelta(days=30)
-DIFF_CHARACTERS = 60_000
 LOG_CHARACTERS = 200_000
 
 
@@ -76,33 +70,3 @@ async def _after_the_log(office: Office, given: Save) -> None:
     await store.snapshots(record.id).clear()
     if given.last:
         remove_order(office.settings, record.id)
-
-
-async def sweep(office: Office) -> None:
-    """Removes the snapshots of councils that stopped long ago and were never resumed."""
-    stopped = office.store.under("stopped")
-    for council, since in (await stopped.dates()).items():
-        if datetime.now(UTC) - since > SNAPSHOT_LIFETIME:
-            await office.store.snapshots(council).clear()
-            await stopped.delete(council)
-            remove_order(office.settings, council)
-    deleted = office.store.under("deleted")
-    for council, since in (await deleted.dates()).items():
-        if datetime.now(UTC) - since > SNAPSHOT_LIFETIME:
-            await deleted.delete(council)
-
-
-async def keep_revision(office: Office, given: KeepRevision) -> KeptRevision:
-    """Puts an improved artifact and its diff where they are saved with the log."""
-    council = given.place.council
-    before = (await office.case(given.place)).snapshot.named[given.artifact]
-    after = Revision.model_validate((await stored_answer(office, council, given.answer)).reply).artifact
-    after = after.rstrip("\n") + "\n"
-    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
-    lines = difflib.unified_diff(old, new, f"a/{given.artifact}", f"b/{given.artifact}", lineterm="")
-    diff = "".join(f"{line}\n" for line in await asyncio.to_thread(list, lines))
-    suffix = PurePosixPath(given.artifact).suffix
-    name = "improved" + (suffix if suffix[1:].isalnum() and suffix.isascii() and suffix.lower() != ".pdf" else ".md")
-    await office.store.saved(council).put(name, after)
-    await office.store.saved(council).put(f"{name}.diff", diff)
-    return KeptRevision(name=name, diff=cut(diff, DIFF_CHARACTERS))

@@ -173,6 +173,7 @@ class Council:
                     request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=execution)
                     await client.workflow_service.delete_workflow_execution(request)
         await store.council(self.id).clear()
+        await store.delete(f"stopped/{self.id}")  # or the sweep would take the snapshot of the next with this id
         await asyncio.to_thread(self._link.logs.delete, self.id)
         remove_order(self._link.settings, self.id)
 

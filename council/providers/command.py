@@ -6,16 +6,14 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from council.domain.base import Json
-from council.domain.cost import Usage
 from council.domain.limits import MB
 from council.providers.answers import schema_request, unwrapped, wrong_model
 from council.providers.catalog import credential_variables
 from council.providers.failures import quoted
+from council.providers.outcomes import Outcome, claude_outcome, codex_outcome
 from council.providers.processes import environment, tethered
 from council.providers.spec import DEFAULT_MODEL, Spec
 from council.providers.wire import Exchange, Prompt, ProviderError, ToolCall
@@ -27,14 +25,6 @@ MOST_OUTPUT = 10 * MB
 RATE_LIMITED = re.compile(r"\b429\b|rate.limit|too many requests", re.I)
 PASSING = re.compile(r"\b(50[0234]|529)\b|overloaded|disconnected|connection (error|reset)|timed out", re.I)
 NO_FALLBACKS = {"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1", "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1"}
-
-
-@dataclass
-class Outcome:
-    text: str = ""
-    error: str | None = None
-    usage: Usage | None = None
-    served_by: str | None = None
 
 
 class Adapter:
@@ -120,9 +110,9 @@ class Adapter:
     def _judged(self, model: str, status: int, scratch: Path) -> Exchange:
         spec, printed = self._spec, _end_of(scratch / "stdout")
         if spec.preset == "codex":
-            outcome = _codex_outcome(printed, _end_of(scratch / "answer"))
+            outcome = codex_outcome(printed, _end_of(scratch / "answer"))
         else:
-            outcome = _claude_outcome(printed) if spec.preset == "claude" else Outcome(printed)
+            outcome = claude_outcome(printed) if spec.preset == "claude" else Outcome(printed)
         text = unwrapped(outcome.text)
         if status or outcome.error or not text:
             why = outcome.error or _end_of(scratch / "stderr").strip() or printed.strip() or "it printed no answer"
@@ -152,52 +142,3 @@ def _end_of(file: Path) -> str:
     with file.open("rb") as opened:
         opened.seek(max(0, file.stat().st_size - MOST_OUTPUT))
         return opened.read().decode("utf-8-sig", errors="replace")
-
-
-def _objects_in(printed: str) -> list[Json]:
-    """From one JSON document, or from JSON lines among others."""
-    with suppress(ValueError):
-        whole = json.loads(printed)
-        return [item for item in (whole if isinstance(whole, list) else [whole]) if isinstance(item, dict)]
-    found = []
-    for line in printed.split("\n"):
-        if line.startswith("{"):
-            with suppress(ValueError):
-                found.append(json.loads(line))
-    return found
-
-
-def _codex_outcome(printed: str, answer: str) -> Outcome:
-    outcome = Outcome(answer)
-    for event in _objects_in(printed):
-        if event.get("type") == "turn.failed":
-            outcome.error = (event.get("error") or {}).get("message") or "its turn failed"
-        elif event.get("type") == "turn.completed" and (counts := event.get("usage")):
-            outcome.usage = Usage(
-                input_tokens=counts.get("input_tokens", 0),
-                cached_tokens=counts.get("cached_input_tokens", 0),
-                output_tokens=counts.get("output_tokens", 0),
-            )
-    return outcome
-
-
-def _claude_outcome(printed: str) -> Outcome:
-    result = next((found for found in reversed(_objects_in(printed)) if "is_error" in found), {})
-    outcome, models = Outcome(), result.get("modelUsage") or {}
-    if result.get("is_error"):
-        outcome.error = str(result.get("result") or result.get("errors") or result.get("subtype") or "an error")
-    elif result.get("structured_output") is not None:
-        outcome.text = json.dumps(result["structured_output"], ensure_ascii=False)
-    else:
-        outcome.text = result.get("result") or ""
-    if models:
-        fresh, cached, written, output = (
-            sum(counts.get(f"{name}Tokens") or 0 for counts in models.values())
-            for name in ("input", "cacheReadInput", "cacheCreationInput", "output")
-        )
-        outcome.usage = Usage(
-            input_tokens=fresh + cached + written, cached_tokens=cached, written_tokens=written, output_tokens=output
-        )
-        # A small model does its chores, so the one that wrote most is the one that answered.
-        outcome.served_by = max(models, key=lambda name: models[name].get("outputTokens") or 0)
-    return outcome

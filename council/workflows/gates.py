@@ -1,6 +1,5 @@
 """Gates, and the signals that answer them. No signal, whatever its name or payload, can fail a council."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from council.domain.errors import BadInput
 from council.domain.events import GateClosed, GateOpened
 from council.domain.record import Gate, GateKind
 from council.workflows.clerk import Clerk, Stopped, cause_of
+from council.workflows.payloads import read_payloads
 
 T = TypeVar("T")
 APPROVALS = {names.APPROVE_PLAN: ("plan", "go"), names.APPROVE_LOG: ("log", "save")}
@@ -110,7 +110,7 @@ class Gates:
     def receive(self, name: str, payloads: Sequence[RawValue]) -> None:
         signal_id = None
         try:
-            text, gate_id, signal_id = _read_payloads(payloads, lenient=name == names.HALT)
+            text, gate_id, signal_id = read_payloads(payloads, lenient=name == names.HALT)
             if signal_id in self._signal_ids:
                 return
             if signal_id:
@@ -173,27 +173,3 @@ def _command(reply: str, verbs: Sequence[str]) -> Command:
     if command.verb == "stop":  # by its number
         raise Stopped("halted", BY_USER)
     return command
-
-
-def _read_payloads(payloads: Sequence[RawValue], *, lenient: bool) -> tuple[str, str | None, str | None]:
-    """The text, the gate's id and the signal's id. With `lenient`, what cannot be read is left out."""
-    try:
-        if len(payloads) > 1:
-            raise BadInput("A signal takes one argument at most.")
-        data = payloads[0].payload.data if payloads else b""
-        limits.check_size("The text", len(data), limits.REQUEST, "Say less.")
-        try:
-            value = json.loads(data) if data else ""
-            json.dumps(value, ensure_ascii=False).encode()
-        except (ValueError, RecursionError):
-            raise BadInput('The payload is not JSON text. Put it in quotes, as in "go".') from None
-        message = value if isinstance(value, dict) else {"text": value}
-        text, gate_id, signal_id = (message.get(name) for name in ("text", "gate", "id"))
-        text = str(text) if type(text) is int else text if text is not None else message.get("reason", "")
-        if not isinstance(text, str) or not all(isinstance(each, str | None) for each in (gate_id, signal_id)):
-            raise BadInput('The payload must be a text, or {"gate": ID, "text": TEXT}.')
-    except BadInput:
-        if lenient:
-            return "", None, None
-        raise
-    return text, gate_id, signal_id

@@ -1,7 +1,6 @@
 """The files that a user names for the brief: files, folders, globs, standard input and inline texts."""
 
 import glob
-import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,9 +10,9 @@ from council.domain import limits
 from council.domain.errors import BadInput, TooLarge
 from council.domain.pack import FileState, Pack, Source
 from council.domain.request import InlineFile
-from council.text import decode
+from council.workspace.documents import Unusable, bytes_of, text_of
 from council.workspace.git import Repository
-from council.workspace.screen import BINARY, CREDENTIAL, IGNORED, LEADS_OUT, OVERSIZED, Screen, printable
+from council.workspace.screen import CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable
 from council.workspace.secrets import is_credential_file, mask
 from council.workspace.trees import Checkout
 
@@ -21,19 +20,6 @@ STDIN = "stdin"
 MOST_FILES = 5000
 MOST_BYTES = 50 * limits.MB
 _FEWER = "Name only what every seat must read; in a repository, seats look up the rest themselves."
-
-
-class _Unusable(Exception):
-    """A refusal for a file that was named, and a reason to skip one that was only found."""
-
-    def __init__(self, reason: str, remedy: str) -> None:
-        self.reason, self.remedy = reason, remedy
-
-    def error(self, label: str) -> BadInput:
-        if self.reason == OVERSIZED:
-            limit = limits.size_text(limits.CONTEXT_FILE)
-            return TooLarge(f"{label} is over the limit of {limit}. {self.remedy}")
-        return BadInput(f"{label} is {self.reason}. {self.remedy}")
 
 
 class NamedFiles:
@@ -60,8 +46,8 @@ class NamedFiles:
     def add_stdin(self, data: bytes | None) -> None:
         try:
             if STDIN not in self._labels:
-                self._send(STDIN, _text_of(data or b""))
-        except _Unusable as unusable:
+                self._send(STDIN, text_of(data or b""))
+        except Unusable as unusable:
             raise unusable.error("Standard input") from None
 
     def add(self, name: str, cwd: Path) -> None:
@@ -121,9 +107,9 @@ class NamedFiles:
             return
         try:
             if within and not path.is_file():
-                raise _Unusable("not a readable file", "")
-            self._send(label, _text_of(_bytes_of(path)))
-        except _Unusable as unusable:
+                raise Unusable("not a readable file", "")
+            self._send(label, text_of(bytes_of(path)))
+        except Unusable as unusable:
             if within is None:
                 raise unusable.error(label) from None
             self._note(label, "skipped", unusable.reason)
@@ -178,51 +164,3 @@ class NamedFiles:
             raise TooLarge(f"The files named are over the limit of {MOST_FILES:,}. {_FEWER}")
         self._labels.add(label)
         self._pack.files.append(FileState(path=label, state=state, reason=reason))
-
-
-def _bytes_of(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(limits.CONTEXT_FILE + 1)
-    except OSError as error:
-        raise _Unusable(f"unreadable ({error.strerror})", "Check the path and its permissions.") from None
-
-
-def text_of_file(label: str, data: bytes) -> str:
-    """The text of a file that arrived as bytes, or `BadInput` that names it."""
-    try:
-        return _text_of(data)
-    except _Unusable as unusable:
-        raise unusable.error(printable(label)) from None
-
-
-def _text_of(data: bytes) -> str:
-    if len(data) > limits.CONTEXT_FILE:
-        raise _Unusable(OVERSIZED, "Send the part that matters.")
-    text = _pdf_text(data) if data.startswith(b"%PDF-") else decode(data)
-    if text is None:
-        raise _Unusable(BINARY, "Seats read text and PDF files: export it as one of those.")
-    if not text.strip():
-        raise _Unusable("empty", "Check that it is the one you meant, or leave it out.")
-    return text
-
-
-def _pdf_text(data: bytes) -> str:
-    import logging
-
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it repairs
-    pages, size = [], 0
-    try:
-        for page in PdfReader(io.BytesIO(data)).pages:
-            pages.append(page.extract_text().encode(errors="replace").decode())
-            if (size := size + len(pages[-1])) > limits.CONTEXT_FILE:
-                break
-    except Exception:  # a damaged PDF raises errors of every kind
-        raise _Unusable("a damaged or password-protected PDF", "Export it again, or as text.") from None
-    if size > limits.CONTEXT_FILE:
-        raise _Unusable(OVERSIZED, "Send the pages that matter.")
-    if not "".join(pages).strip():
-        raise _Unusable("a PDF with no text, perhaps a scan", "Run it through OCR first.")
-    return "\n\n".join(f"[page {number}]\n{text}" for number, text in enumerate(pages, 1))

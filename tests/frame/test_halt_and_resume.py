@@ -1,9 +1,12 @@
 import asyncio
+import os
+import time
 from pathlib import Path
 
 import pytest
 
 from chamber import answer, seat_of, task_of, until
+from council.activities.sweeping import sweep
 from council.domain.errors import Conflict
 from scripts import NEVER, calm, dispute, disputed, ruling, when
 
@@ -98,3 +101,19 @@ async def test_a_store_that_is_away_for_a_while_costs_no_seat_and_no_money(chamb
     answers.unlink()
     record = await council.wait()
     assert (record.gate.kind, record.incomplete, record.cost.estimated_calls) == ("log", None, 0)
+
+
+async def test_a_stopped_councils_snapshot_goes_after_30_days_and_no_others_does(chamber):
+    old, recent, deleted = [await chamber.start() for _ in range(3)]
+    for council, days in ((old, 31), (recent, 29), (deleted, 31)):
+        await council.wait()
+        await council.halt()
+        then = time.time() - days * 86400
+        os.utime(Path(chamber.settings.store, "stopped", council.id), (then, then))
+    await deleted.delete()
+    await chamber.office.store.snapshots(deleted.id).put("of-a-namesake", b"")
+
+    await sweep(chamber.office)
+    with pytest.raises(Conflict, match="is gone, 30 days after"):
+        await old.resume()
+    assert (await recent.resume()).is_open and await chamber.office.store.snapshots(deleted.id).dates()

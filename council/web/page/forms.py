@@ -11,7 +11,7 @@ from council.domain.commands import CHOICES, read_budget
 from council.domain.errors import BadInput
 from council.domain.request import Request
 from council.text import decode
-from council.workspace.named import text_of_file
+from council.workspace.documents import text_of_file
 
 _TEXTS = ("format", "question", "model", "chair", "language")
 _OWN_TEXTS = {"review": ("intent", "out_of_scope", "fail_on"), "audit": ("focus",), "experts": ("mode", "count")}

@@ -1,0 +1,45 @@
+"""Proves that models can be reached, and that this council may use them."""
+
+import asyncio
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from council.activities.office import Office
+from council.domain.messages import Handshake, Place, Reached
+from council.domain.models import provider_of
+from council.orders import order_for
+from council.providers.catalog import describe, needs_permission
+from council.providers.wire import Provider, ProviderError
+
+HANDSHAKE_ATTEMPTS = 4
+
+
+async def handshake(office: Office, given: Handshake) -> Reached:
+    described = await asyncio.to_thread(lambda: {name: describe(name, office.settings) for name in given.models})
+    reached, passing = Reached(models=described), list[ProviderError]()
+
+    async def reach(name: str) -> None:
+        info = reached.models[name]
+        try:
+            window = await (await allowed_provider(office, given.place, name)).handshake(name.partition(":")[2])
+            info.window = min(info.window, window or info.window)
+        except ProviderError as error:
+            # A rate limit proves that the key is good, and the calls will outwait it.
+            if error.retry != "rate_limit":
+                reached.failures[name] = str(error)
+                passing.extend([error] * (error.retry == "soon"))
+
+    await asyncio.gather(*map(reach, given.models))
+    if passing and activity.info().attempt < HANDSHAKE_ATTEMPTS:
+        raise ApplicationError(str(passing[0]))
+    return reached
+
+
+async def allowed_provider(office: Office, place: Place, model: str) -> Provider:
+    if needs_permission(model, office.settings) and model not in order_for(office.settings, place).models:
+        raise ProviderError(
+            f"{model} is unavailable: it would run on the worker's machine, whose settings do not offer it. "
+            "Add it to the worker's config.toml."
+        )
+    return await office.providers.ready(provider_of(model))
