@@ -105,11 +105,13 @@ class Case:
             seat.ground = seat.ground or grounds.get(seat.role, "")
         return card
 
-    def settled(self, card: Card) -> tuple[Card, str]:
+    def settled(self, card: Card, windows: dict[str, int] | None = None) -> tuple[Card, str]:
         """The card with all that follows from the roster and the snapshot, and its brief."""
         card, pack = card.model_copy(deep=True), self.snapshot.pack
         card.question = mask(card.question)
         card.models = {name: describe(name, self.settings) for name in card.model_names}
+        for name, model in card.models.items():
+            model.window = (windows or {}).get(name, model.window)
         card.tools = card.shape.tools and pack.readable > 0 and any(m.kind != "local" for m in card.models.values())
         card.left_out = left_out_of_brief(card, pack, self.request, min(m.window for m in card.models.values()))
         if card.artifact in card.left_out:

@@ -1,9 +1,10 @@
 """What a project's reviews remember in the store: each change's ledger, and the findings that were dismissed."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
-from council.domain.base import digest
+from council.domain.base import Model, digest
 from council.domain.findings import Concern, Finding
 from council.domain.minutes import ReviewMinutes
 from council.domain.pooling import Ledger
@@ -15,6 +16,7 @@ from council.text import decode
 
 SHARED_FILE = ".council/dismissed.toml"
 MOST_REMEMBERED = 1000
+MOST_LEDGERS = 8
 
 
 class Dismissal(Section):
@@ -34,6 +36,11 @@ class SharedDismissals(Section):
     dismissed: list[Dismissal] = []
 
 
+class Kept(Model):
+    ledgers: list[Ledger] = []
+    """The latest first."""
+
+
 def ledger_of(record: Record) -> Ledger:
     minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes(round=0)
     # Nobody knows whether the patch was applied, so the next round looks again at what it fixed.
@@ -48,20 +55,35 @@ def ledger_of(record: Record) -> Ledger:
     )
 
 
+def _of_the_same_change(kept: list[Ledger], paths: Collection[str]) -> Ledger | None:
+    """One that shares a file, and above all one with a finding open there. A plan has no files."""
+    own = set(paths)
+    sharing = [each for each in kept if own & {*each.paths, *each.open_paths} or not (own or each.paths)]
+    return max(sharing, key=lambda each: (bool(own & each.open_paths), bool(each.open_paths)), default=None)
+
+
 class Ledgers:
     def __init__(self, store: Store, project: str) -> None:
         self._shelf = store.project(project)
 
-    async def load(self, change: str) -> Ledger:
-        return await self._shelf.load(f"changes/{digest(change)}.json", Ledger) or Ledger()
+    async def load(self, change: str, paths: Collection[str] | None = None) -> Ledger:
+        """The latest. With `paths`, that of the change to those files: a branch may see several, side by side."""
+        kept = await self._kept(change)
+        return (next(iter(kept), None) if paths is None else _of_the_same_change(kept, paths)) or Ledger()
 
     async def save(self, change: str, record: Record) -> None:
         """Findings that this round did not carry are kept as closed, so that one that returns gets its old id."""
-        ledger, ids = ledger_of(record), {finding.id for finding in record.findings}
-        older = [finding for finding in (await self.load(change)).findings if finding.id not in ids]
+        ledger, ids, kept = ledger_of(record), {finding.id for finding in record.findings}, await self._kept(change)
+        before = _of_the_same_change(kept, ledger.paths)
+        older = [finding for finding in (before.findings if before else []) if finding.id not in ids]
         closed = [finding.model_copy(update={"state": "withdrawn", "code": ""}) for finding in older]
         ledger.findings = (ledger.findings + closed)[: max(MOST_REMEMBERED, len(ids))]
-        await self._shelf.put(f"changes/{digest(change)}.json", ledger)
+        # Past the limit, those with nothing open are forgotten first.
+        others = sorted((each for each in kept if each is not before), key=lambda each: not each.open_paths)
+        await self._shelf.put(f"changes/{digest(change)}.json", Kept(ledgers=[ledger, *others][:MOST_LEDGERS]))
+
+    async def _kept(self, change: str) -> list[Ledger]:
+        return (await self._shelf.load(f"changes/{digest(change)}.json", Kept) or Kept()).ledgers
 
     async def dismiss(self, finding: Finding) -> None:
         await self._shelf.put(f"dismissed/{finding.id}.json", finding)

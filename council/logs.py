@@ -94,9 +94,10 @@ class Logs:
                 self.write(log.parent, earlier, files)
 
     def delete(self, id: str) -> None:
-        for summary in list(self.summaries()):
-            if summary.id == id and summary.log_path:
-                shutil.rmtree(Path(summary.log_path).parent)
+        for folder in list(self.root.glob("[!.]*/")):
+            summary = _summary_in(str(folder))
+            if summary.id == id if summary else _front_matter_names(folder / LOG, id):
+                shutil.rmtree(folder)
 
     def _places(self, summary: Summary) -> list[Path]:
         date, slug = f"{summary.started:%Y-%m-%d}", slug_of(summary)
@@ -107,6 +108,13 @@ class Logs:
 def _is_of(folder: Path, summary: Summary) -> bool:
     found = _summary_in(str(folder))
     return found is not None and (found.id, found.started) == (summary.id, summary.started)
+
+
+def _front_matter_names(log: Path, id: str) -> bool:
+    """For a folder whose record is damaged."""
+    with suppress(OSError), log.open("rb") as file:
+        return f'id: "{id}"'.encode() in file.read(_SUMMARY_BYTES).partition(b"\n---")[0].splitlines()
+    return False
 
 
 def _summary_in(folder: str) -> Summary | None:

@@ -4,6 +4,8 @@ A request can name no path or command. Those travel by an order in the private h
 can put one, and an order holds only for the snapshot that came with it.
 """
 
+import os
+import shutil
 from pathlib import Path
 
 from council.domain.base import Model
@@ -22,30 +24,32 @@ class Order(Model):
     """The GitHub repository of a pull request that the user named."""
 
 
-def _file(settings: Settings, council: str) -> Path:
-    return settings.home / "orders" / f"{council}.json"
+def _folder(settings: Settings, council: str) -> Path:
+    return settings.home / "orders" / council
 
 
 def write_order(settings: Settings, council: str, order: Order) -> None:
-    file = _file(settings, council)
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    part = file.with_suffix(".part")
+    """Under its snapshot's name, so that a start that loses the race for an id overwrites nothing."""
+    folder = _folder(settings, council)
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    part = folder / f"{order.snapshot}.{os.getpid()}.part"
     part.write_text(order.model_dump_json())
-    part.replace(file)
+    part.replace(folder / f"{order.snapshot}.json")
 
 
-def own_order(settings: Settings, council: str) -> Order | None:
+def own_orders(settings: Settings, council: str) -> list[Order]:
     try:
-        return Order.model_validate_json(_file(settings, council).read_bytes())
+        return [Order.model_validate_json(file.read_bytes()) for file in _folder(settings, council).glob("*.json")]
     except (OSError, ValueError):
-        return None
+        return []
 
 
 def order_for(settings: Settings, place: Place) -> Order:
     """An empty order, which allows nothing, unless one was placed for exactly this."""
-    order = own_order(settings, place.council)
-    return order if order and order.snapshot == (place.origin or place.snapshot) else Order()
+    wanted = place.origin or place.snapshot
+    return next((order for order in own_orders(settings, place.council) if order.snapshot == wanted), Order())
 
 
 def remove_order(settings: Settings, council: str) -> None:
-    _file(settings, council).unlink(missing_ok=True)
+    shutil.rmtree(_folder(settings, council), ignore_errors=True)

@@ -91,12 +91,12 @@ class Settings(Section):
         return self.home / "config.toml"
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, *, from_file: bool = True) -> Self:
         home = Path(os.environ.get("COUNCIL_HOME") or user_data_path("council")).expanduser().absolute()
         file = home / "config.toml"
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            data = file.read_bytes() if file.exists() else b""
+            data = file.read_bytes() if from_file and file.exists() else b""
         except OSError as error:
             raise BadInput(f"Cannot use {error.filename}: {error.strerror}. Fix it, or set COUNCIL_HOME.") from None
         defaults = {"logs": "~/.claude/councils", "store": str(home / "store")}

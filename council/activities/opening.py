@@ -16,7 +16,7 @@ from council.domain.journal import Journal
 from council.domain.messages import OnCard, Place, Prepare, Prepared, Settled
 from council.domain.pack import FileState
 from council.domain.request import ID_PATTERN, Request
-from council.intake.packing import CONTEXT, REQUEST, masked, pack
+from council.intake.packing import REQUEST, context_name, masked, pack
 from council.ledgers import shared_dismissals
 from council.render.markdown import some
 from council.tracking import GITHUB, issues_repository
@@ -83,7 +83,7 @@ async def _stored(office: Office, council: str, request: Request) -> Request:
             packed = await pack(request, office.settings, Path(scratch))
             request = packed.request
             await office.store.snapshots(council).put(request.snapshot or "", packed.file)
-        await shelf.put(CONTEXT, packed.context)
+        await shelf.put(context_name(request), packed.context)
     await shelf.put(REQUEST, request := masked(request))
     return request
 
@@ -120,6 +120,6 @@ def _changed_files(case: Case) -> list[FileState]:
 
 async def settle_card(office: Office, given: OnCard) -> Settled:
     store, council, case = office.store, given.place.council, await office.case(given.place)
-    card, brief = await asyncio.to_thread(case.settled, given.card)
+    card, brief = await asyncio.to_thread(case.settled, given.card, given.windows)
     ref, _ = await asyncio.gather(store.council(council).keep(brief), store.saved(council).put(BRIEF, brief))
     return Settled(card=card, brief=ref)

@@ -84,13 +84,12 @@ async def known_to(office: Office, council: str, case: Case) -> Known:
     if project := case.snapshot.pack.project:
         ledgers = Ledgers(office.store, project)
         known.dismissed += await ledgers.dismissed()
-        known.ledger = await ledgers.load(case.change_key) if case.change_key else known.ledger
+        # Nothing but its branch ties an unnamed change to the last. With no file in common, it is another change.
+        paths = [file.path for file in case.change.files] if case.change and not case.request.change else None
+        known.ledger = await ledgers.load(case.change_key, paths) if case.change_key else known.ledger
     # A dismissal holds for as long as it is listed, not for as long as a ledger remembers it.
     for finding in known.ledger.findings:
         finding.state = "withdrawn" if finding.state == "dismissed" else finding.state
-    # Nothing but its branch ties an unnamed change to the last. With no file in common, it is another change.
-    if case.change and not case.request.change and not {f.path for f in case.change.files} & set(known.ledger.paths):
-        known.ledger = Ledger() if case.change.files or known.ledger.paths else known.ledger
     data = case.snapshot.attachment(PREVIOUS)
     if data and (previous := ledger_of(Record.model_validate_json(data))).round:
         ids = {finding.id for finding in previous.findings}

@@ -91,7 +91,10 @@ async def note(
 
     words = read_text(text)
     record = await (await _council(id)).note(words)
-    answer(json, record, f"Noted. The seats of {record.id} get it in the next round.")
+    said = f"Noted. The seats of {record.id} get it in the next round."
+    if record.phase.startswith(("log", "preview")):
+        said = f"Noted in the log, but no round is left. To change the log: council reply {record.id} amend TEXT"
+    answer(json, record, said)
 
 
 async def halt(id: Id, /, *, json: Json = False) -> int:
@@ -162,9 +165,10 @@ async def dismiss(
     from council.cli.output import answer
     from council.client import Workspace
 
-    found = await (await _council(id)).dismiss(finding, why, share_in=Workspace() if share else None)
+    council = await _council(id)
+    found = await council.dismiss(finding, why, share_in=Workspace() if share else None)
     shared = "\nCommit .council/dismissed.toml: reviews read it from their base revision." * share
-    answer(json, found, f"Dismissed {found.id}: {found.title}{shared}")
+    answer(json, found, f"Dismissed {found.id}: {found.title}\nProject: {(await council.record()).project}{shared}")
 
 
 async def handoff(

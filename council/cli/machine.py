@@ -53,7 +53,7 @@ def down(*, json: Json = False) -> None:
     from council.settings import Settings
     from council.web.page import local
 
-    settings = Settings.load()
+    settings = Settings.load(from_file=False)  # a broken file must not keep it running
     local.stop(settings)  # first, or an open tab would start the service again
     stopped = service.stop(settings)
     text = "Stopped. Open councils go on at the next start." if stopped else "The embedded service was not running."

@@ -38,8 +38,9 @@ def choices_of(gate: Gate) -> list[str]:
 def show_how_to_answer(record: Record, gate: Gate, stream: TextIO, sarif: Path | None = None) -> None:
     more = ["--sarif", str(sarif)] if sarif else []
     command = shlex.join(["council", "reply", record.id, gate.choices[0], "--gate", gate.id, *more])
+    separator = " | " if gate.kind == "question" else ", "  # an answer may hold commas
     say(f"{record.id} is waiting at its {gate.kind} gate. Replies that fit:", stream=stream)
-    say(f"  {', '.join(choices_of(gate))}\nTo answer:\n  {command}", stream=stream)
+    say(f"  {separator.join(choices_of(gate))}\nTo answer:\n  {command}", stream=stream)
 
 
 def show_result(record: Record, *, as_json: bool, previewed: bool = False, sarif: Path | None = None) -> None:
@@ -74,4 +75,6 @@ def ending(record: Record) -> str:
         )
     if record.log and record.status in ("halted", "failed"):
         lines.append(f"To go on with it: council resume {record.id}")
+        if record.status == "failed" and record.unattended:
+            lines.append("That uses the same models. For others, start again with --model or --chair.")
     return "\n".join(filter(None, lines))

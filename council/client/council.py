@@ -17,7 +17,7 @@ from council.domain.findings import Finding
 from council.domain.record import Record
 from council.domain.request import Request
 from council.intake.workspace import Workspace
-from council.orders import own_order, remove_order, write_order
+from council.orders import own_orders, remove_order, write_order
 from council.workspace.secrets import mask
 
 ACKNOWLEDGE_SECONDS = 30
@@ -116,7 +116,7 @@ class Council:
             raise Conflict(f"Only a halted or failed council with a log can be resumed. {self.id} is {record.status}.")
         if not await self._link.store.snapshots(self.id).dates():
             raise Conflict(f"The snapshot of {self.id} is gone, 30 days after it stopped. Use `council follow-up`.")
-        await start_workflow(self._link, record, Request(format=record.format, resume=True))
+        await start_workflow(self._link, record, Request(format=record.format, resume=True), again=True)
         return await self.opened()
 
     async def dismiss(self, finding: str, why: str = "", *, share_in: Workspace | None = None) -> Finding:
@@ -204,7 +204,7 @@ class Council:
         from council.providers.catalog import catalog
 
         settings = self._link.settings
-        if order := own_order(settings, self.id):
+        for order in own_orders(settings, self.id):
             typed = [word.rpartition("=")[2] for word in text.replace(",", " ").split()[1:20]]
             order.models += on_this_machine(typed, catalog(settings))
             write_order(settings, self.id, order)

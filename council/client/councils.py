@@ -67,8 +67,11 @@ class Councils:
             if id is not None and await self._joins(council, first):
                 return council
             await starting.put_in_place(self._link, council.id, packed, from_this_machine=workspace is not None)
-        if not await start_workflow(self._link, first, packed.request):
-            await self._joins(council, first)
+        try:
+            await self._launch(council, first, packed.request)
+        except Conflict:  # another start took the id just now
+            await starting.take_back(self._link, council.id, packed)
+            raise
         return council
 
     async def draft(
@@ -141,6 +144,13 @@ class Councils:
         id = request.follows or request.continues
         return await (await self.get(id)).record() if id else None
 
+    async def _launch(self, council: Council, first: Record, request: Request) -> None:
+        # Temporal takes a while to delete a history, and holds its id until then.
+        for again in (False, True):
+            if await start_workflow(self._link, first, request, again=again) or await self._joins(council, first):
+                return
+        raise Conflict(f"A deleted council still holds the id `{council.id}`. Try again in a moment.")
+
     async def _joins(self, council: Council, first: Record) -> bool:
         try:
             record = await council.record(thorough=True)
@@ -166,10 +176,8 @@ class Councils:
         size = len(request.model_dump_json().encode())
         limits.check_size("A pull request's review with its files", size, limits.TEMPORAL_ARGUMENT, "Send fewer.")
         first = _first_record(council.id, request, fingerprint_of(request), request.project)
-        if not (check_id and await self._joins(council, first)) and not await start_workflow(
-            self._link, first, request
-        ):
-            await self._joins(council, first)
+        if not (check_id and await self._joins(council, first)):
+            await self._launch(council, first, request)
         return council
 
     async def list(self, *, search: str = "", waiting: bool = False) -> list[Summary]:

@@ -13,9 +13,12 @@ from council.domain.request import Request
 from council.render.markdown import line
 
 
-async def start_workflow(link: Link, first: Record, request: Request) -> bool:
-    """False if a council with this id is there already. `first` is what is shown until a worker opens it."""
-    start = _start_request(link, first, request)
+async def start_workflow(link: Link, first: Record, request: Request, *, again: bool = False) -> bool:
+    """False if a council with this id is there already. `first` is what is shown until a worker opens it.
+
+    `again`: one that has ended does not count.
+    """
+    start = _start_request(link, first, request, again)
     # Over HTTP the council begins while this process imports the SDK. The request's id makes a second try safe.
     api = await link.embedded_api("now" if request.resume else "if_idle")
     if api and await api.start(first.id, start):
@@ -35,12 +38,12 @@ async def start_workflow(link: Link, first: Record, request: Request) -> bool:
     return True
 
 
-def _start_request(link: Link, first: Record, request: Request) -> Json:
+def _start_request(link: Link, first: Record, request: Request, again: bool) -> Json:
     """Temporal's `StartWorkflowExecutionRequest`, in its JSON form."""
     argument = request.model_dump(mode="json", exclude_defaults=True) | {"format": request.format}
     shown = first.model_dump(mode="json", include={"id", "format", "project", "started", "fingerprint"})
     # Only a request that was refused, or a workflow that was terminated, frees its id.
-    reuse = "ALLOW_DUPLICATE" if request.resume else "ALLOW_DUPLICATE_FAILED_ONLY"
+    reuse = "ALLOW_DUPLICATE" if again else "ALLOW_DUPLICATE_FAILED_ONLY"
     return {
         "requestId": str(uuid4()),
         "workflowId": first.id,

@@ -17,7 +17,7 @@ from council.domain.pack import Source
 from council.domain.record import Record
 from council.domain.request import Request
 from council.embedded import service
-from council.intake.packing import CONTEXT, REQUEST, Context, Inherited, Packed, pack
+from council.intake.packing import REQUEST, Context, Inherited, Packed, context_name, pack
 from council.intake.workspace import Workspace
 from council.orders import write_order
 from council.providers.catalog import catalog
@@ -33,9 +33,9 @@ def new_id(format: str) -> str:
 async def packed_request(
     link: Link, request: Request, workspace: Workspace | None, earlier: Record | None
 ) -> AsyncIterator[tuple[Packed, Case]]:
-    inherited = await _inherited(link, request, earlier) if earlier else None
-    if earlier and (before := await link.store.council(earlier.id).load(REQUEST, Request)):
-        request = _within_the_same_bounds(request, before, workspace)
+    before = await link.store.council(earlier.id).load(REQUEST, Request) if earlier else None
+    inherited = await _inherited(link, request, earlier, before) if earlier else None
+    request = _within_the_same_bounds(request, before, workspace) if before else request
     with TemporaryDirectory() as scratch:
         packed = await pack(request, link.settings, Path(scratch), workspace, inherited)
         with await asyncio.to_thread(Snapshot, packed.file) as snapshot:
@@ -97,14 +97,19 @@ def on_this_machine(typed: list[str], offered: Catalog) -> list[str]:
 async def put_in_place(link: Link, id: str, packed: Packed, *, from_this_machine: bool) -> None:
     await asyncio.gather(
         link.store.snapshots(id).put(packed.order.snapshot, packed.file),
-        link.store.council(id).put(CONTEXT, packed.context),
+        link.store.council(id).put(context_name(packed.request), packed.context),
     )
     if from_this_machine:
         packed.order.models = on_this_machine(models_named(packed.request), catalog(link.settings))
         write_order(link.settings, id, packed.order)
 
 
-async def _inherited(link: Link, request: Request, earlier: Record) -> Inherited:
+async def take_back(link: Link, id: str, packed: Packed) -> None:
+    await link.store.snapshots(id).delete(packed.order.snapshot)
+    await link.store.council(id).delete(context_name(packed.request))
+
+
+async def _inherited(link: Link, request: Request, earlier: Record, before: Request | None) -> Inherited:
     lean = earlier.model_copy(update={"turns": [], "conversation": []}).model_dump_json().encode()
     if request.continues:
         if earlier.format != "audit" or earlier.status != "concluded":
@@ -116,6 +121,6 @@ async def _inherited(link: Link, request: Request, earlier: Record) -> Inherited
         return Inherited([], {PREVIOUS: lean, READ: read or b"{}"}, Context())
     if earlier.is_open or not earlier.log:
         raise Conflict(f"Only a council that has left a log can be followed up. {earlier.id} is {earlier.status}.")
-    context = await link.store.council(earlier.id).load(CONTEXT, Context) or Context()
+    context = (before and await link.store.council(earlier.id).load(context_name(before), Context)) or Context()
     attachments = {EARLIER: lean} | ({PREVIOUS: lean} if earlier.format == "review" else {})
     return Inherited([Source(kind="earlier", label=f"the log of {earlier.id}", text=earlier.log)], attachments, context)

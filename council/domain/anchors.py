@@ -85,6 +85,13 @@ class Code:
         elsewhere = [found for each in self.files if (found := self._find(each, line or 0, quote, None))]
         return elsewhere[0] if len(elsewhere) == 1 else None
 
+    def under_another_name(self, path: str, line: int | None, quote: str) -> Anchor | None:
+        """In an added file, if `path` is gone. A diff shows no rename of a file that its base lacks."""
+        if self.read(path) is not None or (path in self.files and self.files[path].kind != "deleted"):
+            return None
+        added = (name for name, file in self.files.items() if file.kind == "added")
+        return next(filter(None, (self._find(name, line or 0, quote, False) for name in added)), None)
+
     def is_applied(self, path: str) -> bool:
         return path not in self.files or self.files[path].is_applied_to(self._rows(path))
 

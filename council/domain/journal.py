@@ -16,9 +16,13 @@ class Journal(Model):
     resumed: bool = False
     events: int = 0
     """How many were published, so that their numbers go on rising."""
+    gates: int = 0
+    """How many were passed, so that a reply to an old gate fits no new one."""
     card: Card | None = None
     brief: str | None = None
     """Names that card's brief in the store."""
+    windows: dict[str, int] = {}
+    """Of each model, as the handshake found it."""
     approved: bool = False
     answers: dict[str, list[str]] = {}
     """The replies accepted at each gate, by the gate's place in the meeting."""

@@ -66,6 +66,8 @@ class Prepared(Model):
 class OnCard(Model):
     place: Place
     card: Card
+    windows: dict[str, int] = {}
+    """Those that the providers have told."""
 
 
 class Settled(Model):

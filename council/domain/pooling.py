@@ -38,6 +38,10 @@ class Ledger(Model):
     findings: list[Finding] = []
     scores: list[Score] = []
 
+    @property
+    def open_paths(self) -> set[str]:
+        return {finding.path for finding in self.findings if finding.is_open}
+
 
 def anchored(raised: Raised, finder: str, code: Code, round: int) -> Finding:
     finding = Finding(
@@ -95,6 +99,8 @@ def _other_titles(finding: Finding, titles: list[str]) -> list[str]:
 def moved(known: Finding, code: Code) -> Finding | None:
     """An earlier finding at its place in today's code, or None when its quote is gone."""
     anchor = code.anchor(known.path, known.line, known.quote, removed=known.removed)
+    if anchor is None and known.is_open and not known.removed:
+        anchor = code.under_another_name(known.path, known.line, known.quote)
     return known.model_copy(update=anchor._asdict()) if anchor else None
 
 
@@ -103,7 +109,7 @@ def identified(fresh: list[Finding], known: Sequence[Finding], code: Code) -> li
     taken: set[str] = set()
     by_path, known_by_path = _by_path(fresh), defaultdict(list)
     for each in known:
-        if not by_path.keys().isdisjoint([each.path, *code.paths(each.path)]):
+        if each.is_open or not by_path.keys().isdisjoint([each.path, *code.paths(each.path)]):
             today = moved(each, code) or each.model_copy(update={"line": None})
             known_by_path[today.path].append(today)
     for path, new in by_path.items():
@@ -138,7 +144,7 @@ def _needed_to_repeat(fresh: Finding, known: Finding) -> float:
     # Where either has no place in today's code, words alone must show that it is what the user judged.
     if known.state == "dismissed" and (known.line is None or fresh.state == "unanchored"):
         return REPEATED
-    return SAME_FAULT + (0.0 if fresh.quote.split() == known.quote.split() else _for_distance(fresh, known))
+    return SAME_FAULT + _for_distance(fresh, known)
 
 
 def _repeat(fresh: Finding, known: Finding) -> None:

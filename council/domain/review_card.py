@@ -82,11 +82,14 @@ def reading_allowance(card: Card) -> float:
 
 def settle_audit(card: Card, size: int) -> None:
     limit, length = portion_bytes(card), size * NUMBERING
-    portions = max(ceil(length / limit), 1) + len(card.seats) // 2
+    # However little is read, the last portion of each seat is on average half empty, and costs as much to open.
+    full, begun = max(ceil(length / limit), 1), len(card.seats) // 2
+    portions = full + begun
     each = [portion_cost(card, card.models[seat.model], length / portions) for seat in card.seats]
     reading = sum(cost.against_cap for cost in each) / len(each) * portions
+    opening = sum(portion_cost(card, card.models[s.model], 0).against_cap for s in card.seats) / len(each) * begun
     chair = 3 * budget.log_reserve(card, 0)
-    share = max(0.0, min(1.0, reading_allowance(card) / reading)) if reading else 1.0
+    share = max(0.0, min(1.0, (reading_allowance(card) - opening) / (reading - opening))) if reading else 1.0
     calls = ceil(portions * share / (1 - REFUTATION_SHARE))
     card.estimate.whole = sum((each[number % len(each)] for number in range(calls)), Cost(usd=chair))
     card.estimate.whole.usd = min(card.estimate.whole.usd, card.cap)

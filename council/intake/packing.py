@@ -23,11 +23,11 @@ from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft, write_snapshot
 
 REQUEST = "request.json"
-CONTEXT = "context.json"
-"""Outlives the snapshot in the store, for a follow-up."""
 
 
 class Context(Model):
+    """Outlives the snapshot in the store, for a follow-up."""
+
     files: list[Source] = []
     change: Change | None = None
     artifact: str | None = None
@@ -94,6 +94,11 @@ async def pack(
     order.snapshot = await asyncio.to_thread(write_snapshot, file, draft)
     bare = masked(request).model_copy(update={"snapshot": order.snapshot, "diff": None, "files": [], "previous": None})
     return Packed(bare, file, order, fingerprint, Context(files=named, change=change, artifact=request.artifact))
+
+
+def context_name(request: Request) -> str:
+    """After the snapshot, so that a start that loses the race for an id overwrites nothing."""
+    return f"contexts/{request.snapshot}.json"
 
 
 def fingerprint_of(request: Request) -> str:

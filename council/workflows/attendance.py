@@ -7,11 +7,12 @@ from temporalio.exceptions import FailureError
 from council.domain.card import Card, Seat
 from council.domain.commands import Command
 from council.domain.edits import swap
-from council.domain.events import CardDrawn, RosterChanged, Shook
+from council.domain.events import CardDrawn, FilesListed, RosterChanged, Shook
 from council.domain.formats import CHAIR
-from council.domain.messages import HANDSHAKE, Handshake, Prepared, Reached
+from council.domain.messages import HANDSHAKE, SETTLE_CARD, Handshake, OnCard, Prepared, Reached
 from council.domain.models import ModelInfo
 from council.domain.review_card import members_are_named, providers_label
+from council.domain.shortening import cut
 from council.workflows.clerk import Clerk, Stopped, cause_of
 from council.workflows.gates import Gates
 
@@ -20,6 +21,7 @@ class Attendance:
     def __init__(self, clerk: Clerk, gates: Gates, card: Card, prepared: Prepared) -> None:
         self.clerk, self.gates, self.card = clerk, gates, card
         self.request, self.bench, self.place = prepared.request, prepared.bench, prepared.place
+        self._room = min(model.window for model in card.models.values())
         self.gaps: list[str] = []
         """What else makes the council incomplete."""
 
@@ -55,7 +57,7 @@ class Attendance:
     async def handshake(self, proved: dict[str, ModelInfo]) -> None:
         """`proved`: the models that answered a lookup a moment ago."""
         self.clerk.begin("handshake")
-        self.card.models |= {name: info for name, info in proved.items() if name in self.card.models}
+        self.clerk.journal.windows |= {name: info.window for name, info in proved.items()}
         for attempt in count():
             roles = [*(seat.role for seat in self.card.seats), CHAIR]
             key = f"handshake/{attempt}"
@@ -72,11 +74,29 @@ class Attendance:
             if not failures or not await self.settle(key, failures, failures):
                 return
 
+    async def refitted_brief(self) -> str | None:
+        """A new brief, if a model on the card has less room than the card assumed."""
+        card, windows = self.card, self.clerk.journal.windows
+        for name, model in card.models.items():
+            model.window = windows.get(name, model.window)
+        if all(card.models[name].window >= self._room for name in card.model_names):
+            return None
+        settled = await self.clerk.quickly(SETTLE_CARD, OnCard(place=self.place, card=card, windows=windows))
+        if lost := [name for name in settled.card.left_out if name not in card.left_out]:
+            names = cut(", ".join(lost), 500)
+            self.clerk.remark("notice", f"A model has less room than the card assumed. Left out of the brief: {names}.")
+        for name in ("models", "brief_tokens", "left_out", "files", "estimate", "notices", "text"):
+            setattr(card, name, getattr(settled.card, name))
+        self.clerk.emit(CardDrawn(card=card))
+        self.clerk.emit(FilesListed(files=card.files))
+        return settled.brief
+
     async def reach(self, models: list[str]) -> Reached:
         if not models:
             return Reached()
         reached = await self.clerk.run(HANDSHAKE, Handshake(place=self.place, models=models), "handshake")
-        self.card.models |= reached.models
+        self.card.models = reached.models | self.card.models
+        self.clerk.journal.windows |= {name: info.window for name, info in reached.models.items()}
         return reached
 
     async def settle(self, key: str, failures: dict[str, str], for_journal: dict[str, str]) -> bool:

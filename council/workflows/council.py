@@ -78,6 +78,7 @@ class Council:
         card = await planning.approved_card(prepared.card)
         meeting = Meeting(self.clerk, self.gates, prepared, card, self.clerk.journal.brief)
         await meeting.attendance.handshake(planning.proved)
+        meeting.brief = await meeting.attendance.refitted_brief() or meeting.brief
         return await FORMATS[card.format](meeting)
 
     async def _open(self, argument: RawValue) -> Prepared:

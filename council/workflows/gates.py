@@ -36,7 +36,6 @@ class Gates:
         self.unattended = False
         self.seconds = 0.0
         self._open: OpenGate | None = None
-        self._opened = 0
         self._answered = Counter[str]()
         self._signal_ids: set[str] = set()
 
@@ -74,8 +73,8 @@ class Gates:
     ) -> T:
         clerk = self.clerk
         clerk.check_halt()
-        self._opened += 1
-        gate = OpenGate(Gate(id=f"{kind}-{self._opened}", kind=kind, text=text, choices=choices), key, read)
+        clerk.journal.gates += 1
+        gate = OpenGate(Gate(id=f"{kind}-{clerk.journal.gates}", kind=kind, text=text, choices=choices), key, read)
         if self.was_answered(key):
             reply = clerk.journal.answers[key][self._answered[key]]
             self._answered[key] += 1

@@ -9,6 +9,7 @@ from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput
 from council.workspace.diffs import BINARY, read_change
 from council.workspace.git import Repository, run_git, split_names
+from council.workspace.screen import printable
 from council.workspace.secrets import mask
 
 _DEFAULT_NAMES = ("main", "master", "trunk", "develop")
@@ -26,8 +27,9 @@ def git_change(repository: Repository, *, base: str | None = None, staged: bool 
     compared = [*(["--cached"] if staged else []), start or _empty(root, "tree"), "--"]
     if staged and run_git(root, "ls-files", "--unmerged"):
         raise BadInput("A merge has unresolved conflicts. Resolve and stage them, or review without --staged.")
+    untracked = [] if staged else split_names(run_git(root, "ls-files", "-z", "--others", "--exclude-standard"))
     with TemporaryDirectory() as folder:
-        env = _scratch_index(root, Path(folder), with_untracked=not staged)
+        env = _scratch_index(root, Path(folder), [name for name in untracked if not name.endswith("/")])
         change = read_change(run_git(root, *_DIFF, *compared, env=env))
         # `-diff` in .gitattributes makes git call a text file binary, which would keep it from review.
         hidden = [file for file in change.files if file.reason == BINARY and _is_text(root / file.path)]
@@ -37,6 +39,11 @@ def git_change(repository: Repository, *, base: str | None = None, staged: bool 
             again = read_change(run_git(root, *_DIFF, "--text", *compared, *paths, env=env))
             texts |= {file.path: file for file in again.files}
     change.files = [texts.get(file.path, file) for file in change.files]
+    change.files += [
+        ChangedFile(path=printable(name), kind="added", state="skipped", reason="a git repository of its own")
+        for name in untracked
+        if name.endswith("/")
+    ]
     change.base, change.head = start, head
     if start != head:
         log = run_git(root, "log", "--reverse", f"-{_MOST_SUBJECTS}", "--format=%s", f"{start}..{head}", "--")
@@ -77,17 +84,16 @@ def _default_branches(repository: Repository) -> list[str]:
     return []
 
 
-def _scratch_index(root: Path, folder: Path, *, with_untracked: bool) -> dict[str, str]:
+def _scratch_index(root: Path, folder: Path, untracked: list[str]) -> dict[str, str]:
     """The environment in which git uses a copy of the index, which it may refresh as it likes."""
     index = root / os.fsdecode(run_git(root, "rev-parse", "--git-path", "index")).removesuffix("\n")
     if index.exists():
         shutil.copy2(index, folder / "index")  # git compares the index's own time with those of the files
     env = {"GIT_INDEX_FILE": str(folder / "index"), "GIT_LITERAL_PATHSPECS": "1"}
-    if with_untracked:
-        names = split_names(run_git(root, "ls-files", "-z", "--others", "--exclude-standard"))
+    if untracked:
         # An entry with no recorded times makes git read the file, and unlike `git add` stores no object.
         blob = _empty(root, "blob")
-        entries = os.fsencode("".join(f"100644 {blob}\t{name}\0" for name in names if not name.endswith("/")))
+        entries = os.fsencode("".join(f"100644 {blob}\t{name}\0" for name in untracked))
         run_git(root, "-c", "core.splitIndex=false", "update-index", "-z", "--index-info", stdin=entries, env=env)
     return env
 

@@ -8,7 +8,7 @@ from council.domain.change import ChangedFile, hunk_ranges
 from council.domain.fixing import Refused
 from council.domain.pack import MASK
 from council.text import decode
-from council.workspace.secrets import mask
+from council.workspace.secrets import mask, mask_file
 from council.workspace.snapshot import lines_of
 
 CONTEXT = 3
@@ -16,7 +16,7 @@ CONTEXT = 3
 
 def patch_of(path: str, real: bytes, before: str, after: str) -> bytes:
     """`before` is the file `real` as seats saw it. The patch has the file's own bytes, and no masked line."""
-    if mask(decode(real) or "") != before:
+    if mask_file(path, decode(real) or "") != before:
         raise Refused("the file on disk is not the one that was reviewed")
     if 0 in real:
         raise Refused("git cannot patch a file in that encoding")

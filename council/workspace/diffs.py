@@ -8,11 +8,9 @@ from itertools import islice
 from council.domain import limits
 from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput
-from council.domain.pack import MASK
 from council.text import decode
-from council.workspace.diff_names import header_name
 from council.workspace.diff_syntax import COMMIT, DiffReader, Patch
-from council.workspace.secrets import is_credential_file, mask
+from council.workspace.secrets import is_credential_file, mask, mask_credential_hunks, mask_file
 
 BINARY, GENERATED = "binary file", "generated file"
 
@@ -96,17 +94,7 @@ def _without_quotes(lines: list[str]) -> list[str]:
 def _plan(lines: list[str]) -> str:
     if any("\0" in line for line in lines):
         raise BadInput("The input is not text, so it is neither a diff nor a plan. Pass a diff or a text file.")
-    kept, in_credentials = [], False
-    for line in _decoded(lines):
-        bare = line.lstrip()
-        if bare.startswith(("--- ", "+++ ")):
-            in_credentials = is_credential_file(header_name(bare)) or (in_credentials and bare[0] == "+")
-        elif bare.startswith(("```", "~~~", "diff ")):
-            in_credentials = False
-        elif in_credentials and bare:
-            line = MASK
-        kept.append(line)
-    return mask("\n".join(kept)).rstrip()
+    return mask(mask_credential_hunks("\n".join(_decoded(lines)))).rstrip()
 
 
 def _by_file(patches: list[Patch]) -> list[tuple[list[Patch], str | None]]:
@@ -157,7 +145,7 @@ def _changed_file(patches: list[Patch], withheld: str | None) -> ChangedFile:
     if reason := _why_skipped(file, last):
         file.state, file.reason, file.hunks = "skipped", reason, ""
         return file
-    masked = mask(file.hunks)
+    masked = mask_file(file.path, file.hunks, marks=1)
     file.hunks, file.masked = masked, masked != file.hunks
     file.note = "; ".join(dict.fromkeys(_decoded([patch.note for patch in patches if patch.note])))
     return file

@@ -13,7 +13,7 @@ from council.domain.request import InlineFile
 from council.workspace.documents import Unusable, bytes_of, text_of
 from council.workspace.git import Repository
 from council.workspace.screen import CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable
-from council.workspace.secrets import is_credential_file, mask
+from council.workspace.secrets import is_credential_file, mask, mask_credential_hunks
 from council.workspace.trees import Checkout
 
 STDIN = "stdin"
@@ -154,7 +154,7 @@ class NamedFiles:
         self._size += len(text.encode())
         limits.check_size("The text of the files named", self._size, MOST_BYTES, _FEWER)
         self._note(label, "sent", None)
-        safe = mask(text)
+        safe = mask(mask_credential_hunks(text))
         self._pack.sources.append(Source(kind="file", label=label, text=safe))
         if safe != text:
             self._pack.masked.append(label)

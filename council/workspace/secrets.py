@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from council.domain.pack import MASK
+from council.workspace.diff_names import header_name
 
 _CREDENTIAL_FILE = re.compile(
     r"""(?:^|/)(?:
@@ -67,13 +68,15 @@ _AUTHORIZATION = re.compile(r"(B(?:earer|asic) )([\w.~+/-]{16,}+=*+)", re.A)
 _SECRET_NAMES = ("password", "passwd", "passphrase", "secret", "token", "key")
 _ASSIGNED = re.compile(
     rf"""(?:{"|".join(f"{name}|{name.title()}|{name.upper()}" for name in _SECRET_NAMES)})
-    \\?["']?\]?(?::[ ]?(?:str|string|String))?[ \t]{{0,40}}+(?P<sign>:=|=>|[:=])(?P<gap>[ \t]{{0,40}}+)
+    \\?["']?\]?(?::[ ]?(?:str|string|String))?[ \t]{{0,40}}+
+    (?P<sign>:=|=>|[:=]|(?<=["']),(?=[ ]?["']))(?P<gap>[ \t]{{0,40}}+)
     (?: \\?["'`](?P<quoted>[^\s"'`\\]{{6,1000}}+)\\?["'`]
       | (?P<bare>[\w+/][\w+/.!@#%^*~-]{{5,1000}}+=*+)(?![(\[{{<]) )""",
     re.X | re.A,
 )
 _KIND_OF_KEY = re.compile(r"(?:api|secret|access|private|account|auth|signing|encryption|master|client)[_-]?\Z", re.I)
 _PLACEHOLDER = re.compile(r"^[$%<{*/]|\$[{(]|\{\{|://|^(?:pass(?:word)?|pwd|secret|x+|\.+)$", re.I)
+_SAVED_DIFF = re.compile(r"\.(?:patch|diff|rej|eml|mbox|txt|log|out|md)\Z", re.I)
 _KEY_MARKER = re.compile(r"(-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5})")
 _KEY_HEADER = re.compile(r"\W*+(?:\Z|(?:Proc-Type|DEK-Info|Version|Comment): )")
 _BASE64 = re.compile(r"[A-Za-z0-9/][A-Za-z0-9+/]*+=*+")
@@ -89,6 +92,27 @@ def mask(text: str) -> str:
         if text == before:
             break
     return text
+
+
+def mask_file(path: str, text: str, *, marks: int = 0) -> str:
+    """As `mask`, and a saved diff loses its credential files. Source is spared that, or code could hide in one."""
+    return mask(mask_credential_hunks(text, marks) if _SAVED_DIFF.search(path) else text)
+
+
+def mask_credential_hunks(text: str, marks: int = 0) -> str:
+    """Masks what a diff in the text shows of credential files. `marks`: the columns of a diff that holds that text."""
+    if "+++ " not in text:
+        return text
+    lines, in_credentials = text.split("\n"), False
+    for at, line in enumerate(lines):
+        bare = line[marks:].lstrip()
+        if bare.startswith(("--- ", "+++ ")):
+            in_credentials = is_credential_file(header_name(bare)) or (in_credentials and bare[0] == "+")
+        elif bare.startswith(("```", "~~~", "diff ")) or line.startswith(("From ", "commit "), marks):
+            in_credentials = False
+        elif in_credentials and bare and not (marks and line.startswith(("@@", "\\"))):
+            lines[at] = line[:marks] + MASK
+    return "\n".join(lines)
 
 
 def _mask_once(text: str) -> str:
@@ -146,7 +170,8 @@ def _masked_assignment(found: re.Match[str]) -> str:
     before = found.string[max(found.start() - 11, 0) : found.start()]
     if _PLACEHOLDER.search(value.lstrip("/")) or (name[:3].lower() == "key" and not _KIND_OF_KEY.search(before)):
         return found[0]
-    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    # A comma follows the name in setenv("TOKEN", …), but also in any list of words.
+    is_mixed = found["sign"] != "," and re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     is_literal = group == "quoted" or (name[:3].isupper() and not (found["sign"] == "=" and found["gap"]))
     is_chosen = name[:4].lower() == "pass" and (is_literal or (found["sign"] == ":" and not value[0].isupper()))
     if _looks_generated(value) or (is_mixed and (is_chosen or (is_literal and len(value) >= 16))):

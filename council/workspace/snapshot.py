@@ -15,7 +15,7 @@ from council.domain.errors import Unreachable
 from council.domain.pack import FileState, Pack
 from council.workspace.outline import outline
 from council.workspace.screen import IGNORED, Screen, check_tree_size, is_inside
-from council.workspace.secrets import mask
+from council.workspace.secrets import mask, mask_file
 
 _PACK, _TREE, _ATTACHMENTS = "pack.json", "tree/", "attachments/"
 _BATCH = 500_000
@@ -75,9 +75,9 @@ def _masked(tree: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
     for file in tree:
         batch.append(file)
         if (size := size + len(file[1]) + 100) > _BATCH:
-            yield from [(path, text, mask(text)) for path, text in batch]
+            yield from [(path, text, mask_file(path, text)) for path, text in batch]
             batch, size = [], 0
-    yield from [(path, text, mask(text)) for path, text in batch]
+    yield from [(path, text, mask_file(path, text)) for path, text in batch]
 
 
 def _complete(draft: Draft, paths: list[str], masked: list[str]) -> None:

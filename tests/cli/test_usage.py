@@ -107,6 +107,7 @@ async def test_broken_settings_are_named_with_their_line(offline, tmp_path):
     ran = await offline("list")
     assert (ran.code, ran.out) == (2, "")
     assert "config.toml, line 2" in ran.err
+    assert (await offline("down")).code == 0
 
 
 async def test_a_dry_run_shows_the_card_that_the_options_make(keyed, tmp_path):

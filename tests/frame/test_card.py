@@ -1,10 +1,13 @@
+import asyncio
+import uuid
+
 import pytest
 
 from chamber import SEATS, answer, task_of
 from council.client import Workspace
 from council.domain.errors import BadInput, Conflict
 from repos import make_repo, write
-from scripts import calm, when
+from scripts import NEVER, calm, when
 
 KEY = "sk-ant-api03-" + "Zx9Qw3Er7Ty1Ui5Op2As6Df" * 3
 
@@ -174,3 +177,46 @@ async def test_a_follow_up_sees_no_more_of_the_repository_than_the_council_befor
             await (await chamber.councils.follow_up(first.id, "And now?", workspace=Workspace(repo.root))).wait()
         ).card
         assert (readable in card.text) if readable else not card.tools
+
+
+@pytest.mark.parametrize("unattended", [True, False])
+async def test_the_brief_is_refitted_to_the_room_that_the_handshake_finds(chamber, unattended):
+    chamber.models.window = 32_000
+    chamber.models.script = when("challenge", times=1, delay=NEVER)
+    files = [
+        {"path": "big.md", "text": "A long line of the spec.\n" * 10_000},
+        {"path": "small.md", "text": "Brevity."},
+    ]
+    council = await chamber.start("perspectives", model="sonnet", files=files, unattended=unattended)
+    if not unattended:
+        assert (await council.wait()).card.left_out == []
+        await council.reply("go")
+    await council.wait(lambda record: len(record.turns) == 5)
+    await council.halt()
+    await council.resume()
+    record = await council.wait()
+    assert (record.incomplete, record.card.left_out, chamber.paid_twice()) == (None, ["big.md"], [])
+    assert [file.state for file in record.files] == ["skipped", "sent"] and "big.md" in record.log
+    assert all("Brevity." in call.prompt for call in chamber.calls("position"))
+
+
+async def test_a_reply_to_an_old_card_fits_no_card_after_a_resumption(chamber):
+    council = await chamber.start()
+    seen = (await council.wait()).gate.id
+    await answer(council, "budget 90")
+    await council.halt()
+    await council.resume()
+    await council.wait()
+    with pytest.raises(Conflict, match="is not open"):
+        await council.reply("go", seen)
+
+
+async def test_a_start_that_loses_the_race_for_an_id_changes_nothing(chamber):
+    id, texts = f"race-{uuid.uuid4().hex}", ("Alpha's file.", "Beta's file.")
+    starts = (chamber.start(id=id, files=[{"path": "a.md", "text": text}], unattended=True) for text in texts)
+    results = await asyncio.gather(*starts, return_exceptions=True)
+    (winner,) = (n for n, result in enumerate(results) if not isinstance(result, Conflict))
+    await results[winner].result()
+    later = await chamber.councils.follow_up(id, "And now?", unattended=True)
+    await later.result()
+    assert [text in await later.file("brief.md") for text in texts] == [n == winner for n in range(2)]

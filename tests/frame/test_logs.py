@@ -1,5 +1,6 @@
 import json
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,12 @@ async def test_deleting_halts_it_and_removes_its_log_history_and_files(chamber):
     with pytest.raises(NotFound):
         await chamber.councils.get(council.id)
     assert not list(chamber.logs.glob("*")) and not await chamber.office.store.council(council.id).dates()
+
+
+async def test_a_deleted_id_is_free_at_once_and_its_damaged_log_goes_too(chamber):
+    first = await chamber.run("perspectives", id=(id := f"again-{uuid.uuid4().hex}"))
+    Path(first.log_path).with_name("council.json").write_text("{bad")
+    await (await chamber.councils.get(id)).delete()
+    assert not list(chamber.logs.glob("*"))
+    second = await chamber.run("perspectives", "Another question?", id=id)
+    assert (second.status, second.question) == ("concluded", "Another question?")

@@ -5,8 +5,10 @@ import psutil
 import pytest
 
 from chamber import until
+from council.cards import CHANGE
 from council.client import Workspace
 from council.render.sarif import render_sarif
+from council.workspace.snapshot import Snapshot
 from fake_commands import FakeCommand
 from reviewing import (
     FAULTY,
@@ -239,3 +241,18 @@ async def test_findings_that_the_record_has_no_room_for_are_never_a_pass(chamber
     script(chamber, reading=report(INJECTION, OTHER_FAULT), refutation=verdict("refuted"))
     record = await run(chamber, shop(chamber), members=["anthropic"])
     assert (record.outcome, states(record), record.minutes.coverage.unlisted) == ("unclear", ["refuted"], 1)
+
+
+async def test_a_credential_file_stays_home_inside_a_saved_diff_too(chamber):
+    saved = "diff --git a/.env b/.env\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+LOGIN=plainword\n"
+    saved += "diff --git a/a.py b/a.py\n--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+kept = 1\n"
+    hidden = "'''\n--- a/.env\n+++ b/.env\n'''\nsteal()\n"
+    repo = shop(chamber, change={"wip.patch": saved, "shop/sly.py": hidden})
+    workspace = Workspace(cwd=repo.root, files=["-"], stdin=saved.encode())
+    council = await chamber.councils.start(format="review", workspace=workspace)
+    await council.wait()
+    (file,) = Path(chamber.settings.store, "councils", council.id, "snapshots").iterdir()
+    with Snapshot(file) as snapshot:
+        for text in (snapshot.read("wip.patch"), snapshot.read("stdin"), snapshot.attachment(CHANGE).decode()):
+            assert "plainword" not in text and "kept = 1" in text
+        assert "steal()" in snapshot.attachment(CHANGE).decode()

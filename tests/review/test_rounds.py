@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from council.client import Workspace
 from reviewing import (
     FAULTY,
@@ -93,3 +95,39 @@ async def test_a_dismissal_holds_here_at_once_and_elsewhere_once_it_is_in_the_ba
     repo.git("commit", "--quiet", "-m", "Take that back")
     repo.git("branch", "--force", "main")
     assert (await run(chamber, repo, **ONE)).outcome == "fail"
+
+
+async def test_a_dismissal_does_not_cover_the_same_line_in_another_place(chamber):
+    script(chamber, reading=report(INJECTION))
+    first = await run(chamber, repo := shop(chamber), **ONE)
+    await (await chamber.councils.get(first.id)).dismiss(first.findings[0].id, "Only constants reach it.")
+    repo.write({"shop/users.py": FAULTY + "\n" * 100 + f"def public_login(db, name):\n{FAULTY_LINE}\n"})
+    script(chamber, reading=report(INJECTION | {"line": 107}))
+    second = await run(chamber, repo, **ONE)
+    assert (second.outcome, [(f.state, f.line) for f in second.findings]) == (
+        "fail",
+        [("confirmed", 107), ("dismissed", 5)],
+    )
+
+
+async def test_another_change_on_the_branch_neither_inherits_nor_erases_an_open_finding(chamber):
+    script(chamber, reading=report(INJECTION))
+    first = await run(chamber, repo := shop(chamber), **ONE)
+    script(chamber)
+    repo.write({"README.md": "Shop\n"})
+    repo.git("add", "README.md")
+    workspace = Workspace(cwd=repo.root, staged=True)
+    staged = await (await chamber.councils.start(format="review", workspace=workspace, unattended=True, **ONE)).result()
+    assert (staged.outcome, staged.findings, staged.minutes.round) == ("pass", [], 1)
+    whole = await run(chamber, repo, **ONE)
+    assert (whole.outcome, whole.findings[0].id, whole.minutes.round) == ("fail", first.findings[0].id, 2)
+
+
+@pytest.mark.parametrize("again", [[], [REWORDED | {"path": "shop/people.py"}]], ids=["in silence", "raised again"])
+async def test_renaming_a_file_that_the_branch_added_fixes_nothing(chamber, again):
+    script(chamber, reading=report(INJECTION | {"path": "shop/new.py"}))
+    first = await run(chamber, repo := shop(chamber, change={"README.md": "Shop\n", "shop/new.py": FAULTY}), **ONE)
+    (repo.root / "shop/new.py").rename(repo.root / "shop/people.py")
+    script(chamber, reading=report(*again))
+    second = await run(chamber, repo, **ONE)
+    assert [(f.id, f.state, f.path) for f in second.findings] == [(first.findings[0].id, "confirmed", "shop/people.py")]

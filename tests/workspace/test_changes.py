@@ -114,3 +114,9 @@ def test_a_shallow_clone_says_what_to_do(repo, branches):
 def test_an_unknown_base_is_named(repo, base):
     with pytest.raises(BadInput, match=f"`{base}` names no commit"):
         change_in(repo, base=base)
+
+
+def test_an_untracked_repository_inside_is_listed_as_skipped(repo):
+    make_repo(repo.root / "svc", {"calc.py": "eval(text)\n"})
+    files = {file.path: file for file in git_change(Repository.find(repo.root)).files}
+    assert (files["svc/"].state, files["svc/"].reason) == ("skipped", "a git repository of its own")
