@@ -51,7 +51,7 @@ async def hundred():
         whole = await _whole(bench, await _start_all(bench, 100))
         took, wasted, limit = bench.models_time(), len(bench.models.calls) - 100 * CALLS, 10 * len(waves)
         worker, server = ((after - start) / 100 for start, after in zip(before, _cpu(bench.service), strict=True))
-        idle, bare = await bench.bare([], 0), await bench.bare(waves, 100)
+        one, bare = await bench.bare(waves, 1), await bench.bare(waves, 100)
         show(
             "100 three-seat councils, 10 s calls, over their limit",
             f"{took / limit:.2f}",
@@ -63,7 +63,7 @@ async def hundred():
             "  CPU for one council: worker; server",
             f"{worker:.2f}; {server:.2f} s",
             "",
-            f"bare {(bare.cpu - idle.cpu) / 100:.2f} s",
+            f"bare {(bare.cpu - one.cpu) / 99:.2f} s",
         )
         stored = sum(file.stat().st_size for file in (bench.folder / "home").rglob("*") if file.is_file())
         show("  disk for one council, history and store", f"{stored / 101 / 1000:.0f} KB")

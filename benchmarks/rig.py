@@ -11,7 +11,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from subprocess import DEVNULL
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -24,6 +23,13 @@ from standin import StandIn
 
 FOREIGN = ("ANTHROPIC_", "OPENAI_", "TEMPORAL_", "COUNCIL_", "XDG_CONFIG_")
 FIVE_SEATS = ("perspectives", "Should the queue move?", "--seats", "a,b,c,d,e", "--yes")
+# A process's peak memory starts at its parent's, so a small one stands between.
+WEIGH = """
+import resource, subprocess, sys, time
+began, quiet = time.monotonic(), subprocess.DEVNULL
+subprocess.run(sys.argv[1:], stdin=quiet, stdout=quiet, stderr=quiet, check=True)
+print(time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def show(figure, value, goal="", baseline=""):
@@ -77,16 +83,10 @@ class Rig:
 
     async def command(self, *words, cwd=None):
         """The seconds and the peak megabytes of one `council` command."""
-
-        def run():
-            began = time.monotonic()
-            command = [Path(sys.executable).with_name("council"), *words]
-            process = subprocess.Popen(command, cwd=cwd or self.folder, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            assert status == 0, (words, status)
-            return time.monotonic() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-        return await asyncio.to_thread(run)
+        command = [sys.executable, "-c", WEIGH, Path(sys.executable).with_name("council"), *words]
+        said = await asyncio.to_thread(subprocess.check_output, command, cwd=cwd or self.folder)
+        seconds, memory = map(float, said.split())
+        return seconds, memory / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 @asynccontextmanager
