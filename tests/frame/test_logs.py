@@ -81,17 +81,18 @@ async def test_a_long_reply_is_read_and_saved_whole_but_travels_bounded(chamber)
 
 
 async def test_a_saved_council_outlives_temporal_and_damaged_neighbours(chamber):
-    record = await chamber.run(question="Adopt the zebra framework?")
+    name = f"zebra{uuid.uuid4().hex}"  # the server also lists other tests' councils
+    record = await chamber.run(question=f"Adopt the {name} framework?")
     old = chamber.logs / "2020-01-01-old"
     shutil.copytree(Path(record.log_path).parent, old)
     edited = json.loads(record.model_dump_json()) | {"id": "forgotten", "started": "2020-01-01T00:00:00Z"}
     (old / "council.json").write_text(json.dumps(edited, indent=4, sort_keys=True), "utf-8-sig", newline="\r\n")
-    for name, content in {"empty": b"", "torn": b'{"id": "x", "stat', "list": b"[]", "binary": b"\xff\xfe\0"}.items():
-        (chamber.logs / name).mkdir()
-        (chamber.logs / name / "council.json").write_bytes(content)
+    for folder, content in {"empty": b"", "torn": b'{"id": "x", "stat', "list": b"[]", "binary": b"\xff\xfe\0"}.items():
+        (chamber.logs / folder).mkdir()
+        (chamber.logs / folder / "council.json").write_bytes(content)
     (chamber.logs / "stray.txt").write_text("")
 
-    assert [each.id for each in await chamber.councils.list(search="ZEBRA adopt")] == [record.id, "forgotten"]
+    assert [each.id for each in await chamber.councils.list(search=f"{name.upper()} adopt")] == [record.id, "forgotten"]
     forgotten = await chamber.councils.get("forgotten")
     assert (await forgotten.result()).decision == record.decision
     assert [event.type async for event in forgotten.events()] == ["ended"]
