@@ -22,7 +22,7 @@ async def material_of(deps: Dependencies, council: str, ref: str | None) -> str 
     async def load() -> str:
         return material_in(await deps.text(council, ref or ""))
 
-    return ref and await deps.texts.get(council, f"material/{ref}", load)
+    return ref and await deps.short_texts.get(council, f"material/{ref}", load)
 
 
 async def material_key(deps: Dependencies, call: Call) -> str:

@@ -16,7 +16,7 @@ from council.activities.definition import attempt
 from council.activities.dependencies import Dependencies
 from council.activities.handshake import allowed_provider
 from council.activities.metrics import Metrics
-from council.activities.prompting import prompt_for
+from council.activities.prompting import prompt_for, remember_words
 from council.activities.stored_answers import progress_of
 from council.domain.base import Json, digest
 from council.domain.cost import Cost, Usage, tokens_in
@@ -49,6 +49,7 @@ class Caller:
         prompt = await prompt_for(self.deps, case, call)
         key = wording_key(call, prompt) if call.after is None else await material_key(self.deps, call)
         ref, done = await self._tasks.join(key, lambda: self._answer(call, key, prompt, case))
+        remember_words(self.deps, call.place.council, ref, done.text)
         return Answer(
             reply=_bounded(done.reply),
             ref=ref,

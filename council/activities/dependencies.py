@@ -32,18 +32,26 @@ class Recent(Generic[T]):
         self._loads: OrderedDict[tuple[str, str], asyncio.Future[T]] = OrderedDict()
 
     async def get(self, council: str, name: str, load: Callable[[], Awaitable[T]]) -> T:
-        key = (council, name)
-        known = self._loads.get(key)
+        known = self._loads.get((council, name))
         if known is None or (known.done() and (known.cancelled() or known.exception())):
-            known = self._loads[key] = asyncio.ensure_future(load())
-        self._loads.move_to_end(key)
-        while len(self._loads) > self._size:
-            self._loads.popitem(last=False)
+            known = asyncio.ensure_future(load())
+        self._use(council, name, known)
         return await asyncio.shield(known)
+
+    def put(self, council: str, name: str, value: T) -> None:
+        known = asyncio.Future[T]()
+        known.set_result(value)
+        self._use(council, name, known)
 
     def forget(self, council: str) -> None:
         for key in [key for key in self._loads if key[0] == council]:
             del self._loads[key]
+
+    def _use(self, council: str, name: str, known: asyncio.Future[T]) -> None:
+        self._loads[council, name] = known
+        self._loads.move_to_end((council, name))
+        while len(self._loads) > self._size:
+            self._loads.popitem(last=False)
 
 
 class Dependencies:
@@ -53,7 +61,9 @@ class Dependencies:
         self.logs = Logs(settings.logs, SPECS)
         self.providers = Providers(settings)
         self._cases = Recent[Case](256)
-        self.texts = Recent[str](256)
+        self._texts = Recent[str](256)
+        self.short_texts = Recent[str](4096)
+        """Replies and digests. A brief can be a thousand times as large, so fewer of those are kept."""
 
     async def case(self, place: Place) -> Case:
         return await self._cases.get(place.council, place.snapshot, functools.partial(self._open, place))
@@ -62,7 +72,13 @@ class Dependencies:
         async def load() -> str:
             return (await self.need(council, f"texts/{ref}")).decode()
 
-        return await self.texts.get(council, ref, load)
+        return await self._texts.get(council, ref, load)
+
+    async def keep(self, council: str, text: str) -> str:
+        """Stores a text that calls are about to read, and gives its `ref`."""
+        ref = await self.store.council(council).keep(text)
+        self._texts.put(council, ref, text)
+        return ref
 
     async def need(self, council: str, name: str) -> bytes:
         data = await self.store.council(council).get(name)
@@ -74,8 +90,8 @@ class Dependencies:
         return permit_for(self.settings, place.council, place.origin or place.snapshot)
 
     def forget(self, council: str) -> None:
-        self._cases.forget(council)
-        self.texts.forget(council)
+        for recent in (self._cases, self._texts, self.short_texts):
+            recent.forget(council)
 
     async def _open(self, place: Place) -> Case:
         request = Request.model_validate_json(await self.need(place.council, REQUEST))

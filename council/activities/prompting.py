@@ -58,13 +58,21 @@ def _images_named(case: Case, brief: str) -> list[PromptImage]:
     return [PromptImage(image.caption, image.media_type, image.base64, image.tokens) for image in images]
 
 
-async def _words(deps: Dependencies, council: str, ref: str) -> str:
-    """The seats of a round read the same answers. They are kept by run, since an id can be deleted and used again."""
+def remember_words(deps: Dependencies, council: str, ref: str, text: str) -> None:
+    """The next round reads them, and need not ask the store."""
+    deps.short_texts.put(council, _in_this_run(ref), text)
 
+
+async def _words(deps: Dependencies, council: str, ref: str) -> str:
     async def load() -> str:
         return (await stored_answer(deps, council, ref)).text
 
-    return await deps.texts.get(council, f"{activity.info().workflow_run_id}/{ref}", load)
+    return await deps.short_texts.get(council, _in_this_run(ref), load)
+
+
+def _in_this_run(ref: str) -> str:
+    """An id can be deleted and used again."""
+    return f"{activity.info().workflow_run_id}/{ref}"
 
 
 def _for_the_card(case: Case) -> Json:
