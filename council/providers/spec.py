@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -106,19 +107,31 @@ def names(settings: Settings) -> list[str]:
 
 
 def spec_of(name: str, settings: Settings) -> Spec:
-    def bad(problem: str) -> BadInput:
-        return BadInput(f"{settings.file}, [providers.{name}]: {problem}")
-
     if name not in names(settings):
         raise BadInput(f"`{name}` is not a provider.{suggestion(name, names(settings))} Add it to {settings.file}.")
+    given = settings.providers.get(name)
+    try:
+        spec = _merged(name, given.model_dump_json() if given else None, settings.home)
+    except BadInput as problem:
+        raise BadInput(f"{settings.file}, [providers.{name}]: {problem}") from None
+    if spec.in_config:
+        require_window(spec, settings)
+    return spec
+
+
+@lru_cache(maxsize=256)
+def _merged(name: str, section: str | None, home: Path) -> Spec:
+    """`section`: the provider's settings, as JSON. Every call and every card asks for the same few."""
     if ":" in name or name != name.strip() or not name:
-        raise bad("a provider's name is one word with no colon. Rename it.")
-    given = settings.providers.get(name, ProviderSettings())
+        raise BadInput("a provider's name is one word with no colon. Rename it.")
+    given = ProviderSettings.model_validate_json(section or "{}")
     preset = given.preset.lower() if given.preset else None
     if preset and preset not in PRESETS:
-        raise bad(f"there is no preset `{preset}`.{suggestion(preset, PRESETS)} The presets: {', '.join(PRESETS)}.")
+        raise BadInput(
+            f"there is no preset `{preset}`.{suggestion(preset, PRESETS)} The presets: {', '.join(PRESETS)}."
+        )
     if preset and given.kind not in (None, PRESETS[preset]["kind"]):
-        raise bad(f'the preset `{preset}` is of kind "{PRESETS[preset]["kind"]}". Remove `kind`.')
+        raise BadInput(f'the preset `{preset}` is of kind "{PRESETS[preset]["kind"]}". Remove `kind`.')
     cloud = given.kind if given.kind in CLOUDS else None
     if not (preset or cloud):
         preset = next(
@@ -135,14 +148,12 @@ def spec_of(name: str, settings: Settings) -> Spec:
         kind = preset = base["kind"]
     merged = {"max_parallel": FACTS["kinds"][kind]["max_parallel"]} | base | given.model_dump(exclude_none=True)
     title = base.get("title", name) if name == (cloud or preset) else name
-    derived = {"name": name, "title": title, "kind": kind, "preset": preset, "in_config": name in settings.providers}
-    spec = Spec.model_validate(merged | derived | {"home": settings.home})
+    derived = {"name": name, "title": title, "kind": kind, "preset": preset, "in_config": section is not None}
+    spec = Spec.model_validate(merged | derived | {"home": home})
     if kind == "compatible" and spec.base_url:  # many vendors' pages give the whole route
         spec.base_url = spec.base_url.rstrip("/").removesuffix("/chat/completions")
     if problem := next(_problems(spec), None):
-        raise bad(problem)
-    if spec.in_config:
-        require_window(spec, settings)
+        raise BadInput(problem)
     return spec
 
 
