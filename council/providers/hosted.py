@@ -28,6 +28,7 @@ from council.providers.wire import Exchange, Prompt, ProviderError
 from council.settings import Settings
 
 HANDSHAKE_SECONDS = 20
+SHARED_LOOKUP_SECONDS = 5
 NO_LOOKUP = (400, 403, 404, 405, 501)
 """Servers answer an unknown route, or one that this key may not use, in many ways."""
 BAD_KEY = re.compile(r"(valid|incorrect|missing)\W+(api.)?key|key\W+(is )?(invalid|not valid|expired)", re.I)
@@ -68,7 +69,7 @@ class Hosted(ABC):
         """Asks the API about the model, and gives its window if it tells."""
 
     async def handshake(self, model: str) -> int | None:
-        """Councils that start together share the lookup that is under way."""
+        """Councils that start together share a lookup: the one under way, or one that has just succeeded."""
 
         async def look_up() -> int | None:
             try:
@@ -78,13 +79,18 @@ class Hosted(ABC):
                 if self._has_no_lookup(model, error):
                     return None
                 raise
-            finally:
+
+        def expire(lookup: asyncio.Task[int | None]) -> None:
+            if lookup.cancelled() or lookup.exception():
                 del self._lookups[model]
+            else:
+                lookup.get_loop().call_later(SHARED_LOOKUP_SECONDS, self._lookups.pop, model)
 
         if self.spec.cloud:  # none has a lookup that every caller may use; its credentials were found already
             return None
         if model not in self._lookups:
             self._lookups[model] = asyncio.create_task(look_up())
+            self._lookups[model].add_done_callback(expire)
         return await asyncio.shield(self._lookups[model])
 
     def _has_no_lookup(self, model: str, error: ApiError) -> bool:

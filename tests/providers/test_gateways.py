@@ -223,14 +223,14 @@ async def test_a_messages_gateway_gets_the_key_in_both_headers_unless_one_is_set
 
 @vendors
 async def test_a_key_that_may_not_look_models_up_passes_the_handshake(kind, gateway, speaking):
-    provider, scopes = await speaking(kind), "Missing scopes: api.model.read. Check your restricted API key."
+    scopes = "Missing scopes: api.model.read. Check your restricted API key."
     for status, message in [(403, scopes), (401, scopes), (403, "/v1/models/large is barred"), (400, "Bad route")]:
         gateway.listing = status, {"error": {"message": message}}
-        assert await provider.handshake("large") is None
+        assert await (await speaking(kind)).handshake("large") is None
     for status, message in [(403, "No access to model large"), (400, "Invalid API key"), (401, "Who are you?")]:
         gateway.listing = status, {"error": {"message": message}}
         with pytest.raises(ProviderError, match=message):
-            await provider.handshake("large")
+            await (await speaking(kind)).handshake("large")
 
 
 @vendors

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 
+from council.providers import hosted
 from council.providers.wire import ProviderError
 from provider_calls import READ, SCHEMA, ask
 from standin import KEY, Turn
@@ -234,13 +235,27 @@ async def test_a_handshake_generates_nothing_and_gives_the_room_for_a_prompt(api
     assert not server.calls
 
 
-async def test_handshakes_at_one_time_share_a_lookup_and_a_later_one_asks_again(api, server):
+async def test_handshakes_at_one_time_share_a_lookup_and_a_later_one_asks_again(api, server, monkeypatch):
+    monkeypatch.setattr(hosted, "SHARED_LOOKUP_SECONDS", 0.05)
     dropped, *others = [asyncio.create_task(api.provider.handshake(api.model)) for _ in range(5)]
     await asyncio.sleep(0)
     dropped.cancel()
     await asyncio.gather(*others)
     assert len(server.lookups) == 1
-    await api.provider.handshake(api.model)
+    async with asyncio.timeout(30):
+        while len(server.lookups) == 1:
+            await api.provider.handshake(api.model)
+            await asyncio.sleep(0.01)
+
+
+@only(["anthropic", "openai"])
+async def test_a_lookup_that_failed_is_made_again_at_once_and_one_that_succeeded_is_not(api, server):
+    server.known = lambda model: False
+    with pytest.raises(ProviderError):
+        await api.provider.handshake(api.model)
+    server.known = lambda model: True
+    for _ in range(3):
+        await api.provider.handshake(api.model)
     assert len(server.lookups) == 2
 
 
