@@ -11,7 +11,7 @@ from functools import partial
 
 from temporalio.client import Client
 from temporalio.runtime import Runtime
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
 from council.activities.abandoned_statuses import keep_ending_abandoned_statuses
 from council.activities.definition import define_activity
@@ -58,7 +58,11 @@ def build_worker(client: Client, office: Dependencies, runtime: Runtime | None =
         workflow_runner=UnsandboxedWorkflowRunner(),
         # Only what it can keep alive: a call that starts late misses its heartbeat and is paid for again.
         max_concurrent_activities=office.settings.max_calls,
-        max_concurrent_workflow_tasks=16,
+        # Few at a time: Temporal's SDK serves their local activities first, and the calls that are ready would wait.
+        max_concurrent_workflow_tasks=8,
+        # With one poller for new councils, the default, a burst of them queues while the worker idles.
+        workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(8),
+        nonsticky_to_sticky_poll_ratio=0.5,
         max_concurrent_local_activities=16,
         max_eager_activity_reservations_per_workflow_task=16,
         # A dead worker's councils move on to the next one at once.
