@@ -20,6 +20,14 @@ RETENTION_DAYS = 90
 # otherwise take the port while the server is down.
 PORTS = range(20_000, 32_000)
 
+PRAGMAS = {
+    "journal_mode": "WAL",
+    "synchronous": "FULL",
+    # The server has one connection, so every council waits while a checkpoint is written. In pages of 4 KB.
+    "wal_autocheckpoint": 8000,
+    "cache_size": 8000,
+    "temp_store": "MEMORY",
+}
 DYNAMIC_CONFIG = {
     "frontend.enableServerVersionCheck": False,
     "system.enableActivityEagerExecution": True,
@@ -55,7 +63,7 @@ def command(binary: Path, database: Path, port: int, api: Api, ui_port: int | No
         *(str(binary), "server", "start-dev", "--log-level=error", f"--db-filename={database.name}"),
         *(f"--ip={HOST}", f"--port={port}", f"--http-port={api.port}"),
         f"--ui-port={ui_port}" if ui_port else "--headless",
-        *("--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=FULL"),
+        *(f"--sqlite-pragma={name}={value}" for name, value in PRAGMAS.items()),
         *(f"--dynamic-config-value={key}={json.dumps(value)}" for key, value in DYNAMIC_CONFIG.items()),
     ]
 
