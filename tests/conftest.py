@@ -36,6 +36,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "real_temporal: keeps the real server, in a file that is marked `in_memory`")
 
 
+def pytest_runtest_logfinish():
+    """What has outlived a test is mostly modules, which every later collection would walk again."""
+    if gc.get_count()[1]:
+        gc.collect()
+        gc.freeze()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_real_model_or_cluster():
     with pytest.MonkeyPatch.context() as patch:

@@ -183,7 +183,9 @@ async def test_revisits_are_set_listed_and_cancelled_over_http(chamber):
 async def test_the_embedded_service_sleeps_through_a_revisit_and_opens_it_when_it_is_overdue(
     models, tmp_path, monkeypatch
 ):
-    for name, value in (models.env | {"COUNCIL_HOME": tmp_path / "home", "COUNCIL_LOGS": tmp_path / "logs"}).items():
+    # One provider, since each of the two workers imports the SDKs that it has keys for.
+    keys = {name: value for name, value in models.env.items() if name.startswith("OPENAI_")}
+    for name, value in (keys | {"COUNCIL_HOME": tmp_path / "home", "COUNCIL_LOGS": tmp_path / "logs"}).items():
         monkeypatch.setenv(name, str(value))
     councils = Councils(settings := Settings.load())
     try:

@@ -18,7 +18,8 @@ expect.set_options(timeout=30_000)
 @asynccontextmanager
 async def chromium():
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        options = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
+        yield await playwright.chromium.launch(executable_path=CHROMIUM, args=options)
 
 
 class Visitor:
