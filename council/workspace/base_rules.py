@@ -16,6 +16,7 @@ from council.workspace.outline import folders_of
 from council.workspace.packing import DISMISSED_FILE
 from council.workspace.project_settings import SETTINGS_FILE, project_settings
 from council.workspace.screen import Screen
+from council.workspace.secrets import mask_withheld_hunks
 from council.workspace.trees import Revision
 
 PERHAPS_EXCLUDED = "perhaps excluded by .council.toml: make the diff with git, at the repository's root"
@@ -26,6 +27,7 @@ _DISMISSAL, _PATTERN = re.compile(r"^\s*id\s*="), re.compile("[\"'=]|linguist-")
 
 def excuse(change: Change, screen: Screen, *, by_base: bool = True) -> None:
     """Takes out what `screen` withholds or marks. Without `by_base`, its rules came with the change itself."""
+    change.plan = change.plan and mask_withheld_hunks(change.plan, withholds=screen.withholds)
     moves: dict[str, list[str]] = defaultdict(list)
     for file in change.files:
         moves[file.old_path or file.path].append(file.path)

@@ -17,7 +17,7 @@ from council.workspace.diff_limit import LEFT_OUT, check_diff_size
 from council.workspace.diff_names import NO_FILE
 from council.workspace.diff_syntax import COMMIT, DiffReader, Patch
 from council.workspace.file_kinds import generated_mark, is_named_as_binary, is_named_as_source, why_not_source
-from council.workspace.secrets import is_credential_file, mask, mask_credential_hunks, mask_file
+from council.workspace.secrets import is_credential_file, mask, mask_file, mask_withheld_hunks
 
 # None of these reasons allows a pass.
 NOT_SHOWN = "the diff calls it binary, and it may be text: review it from its repository"
@@ -135,7 +135,7 @@ def _plan(lines: list[str]) -> str:
         raise BadInput("The input lists files, and shows no change to them. Pass the diff itself: `git diff`.")
     if written and _GIT_FAILURE.match(written[0]):
         raise BadInput(f"The input is an error of git's, and no diff: {mask(_decoded(written)[0][:200])}")
-    return mask(mask_credential_hunks("\n".join(_decoded(lines)))).replace("\0", NUL_SHOWN).rstrip()
+    return mask(mask_withheld_hunks("\n".join(_decoded(lines)))).replace("\0", NUL_SHOWN).rstrip()
 
 
 def _by_file(patches: list[Patch]) -> list[tuple[list[Patch], str | None]]:

@@ -16,7 +16,7 @@ from council.workspace.documents import Document, Unusable, bytes_of, document_o
 from council.workspace.git import Repository
 from council.workspace.project_settings import screen_of
 from council.workspace.screen import BINARY, CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable
-from council.workspace.secrets import is_credential_file, mask, mask_credential_hunks
+from council.workspace.secrets import is_credential_file, mask, mask_withheld_hunks
 from council.workspace.trees import Checkout
 
 MOST_FILES = 5000
@@ -237,7 +237,7 @@ class NamedFiles:
         saved_as = SavedAs(codec=decoded.codec, bom=decoded.bom, newline=decoded.newline)
         if saved_as != SavedAs() and not document.is_converted:
             self._pack.saved_as[label] = saved_as
-        safe = mask(mask_credential_hunks(text))
+        safe = mask(mask_withheld_hunks(text, withholds=self._screen.withholds))
         self._pack.sources.append(Source(kind="file", label=label, text=safe))
         if safe != text:
             self._pack.masked.append(label)

@@ -1,10 +1,11 @@
 """What must not leave the machine: credential files by name, and keys inside other text by shape."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from council.domain.pack import MASK
-from council.workspace.diff_names import header_name
+from council.workspace.diff_names import NO_FILE, header_name
 from council.workspace.passwords import Span, password_spans
 from council.workspace.scanner import key_spans
 from council.workspace.secret_values import is_placeholder, looks_generated
@@ -91,23 +92,25 @@ def mask(text: str) -> str:
 def mask_file(path: str, text: str, *, marks: int = 0) -> str:
     """As `mask`, and a saved diff loses its credential files. Source is spared that, or code could hide in one."""
     may_be_a_diff = _SAVED_DIFF.search(path) and not _BUILD_FILE.search(path)
-    return mask(mask_credential_hunks(text, marks) if may_be_a_diff else text)
+    return mask(mask_withheld_hunks(text, marks) if may_be_a_diff else text)
 
 
-def mask_credential_hunks(text: str, marks: int = 0) -> str:
-    """Masks what a diff in the text shows of credential files. `marks`: the columns of a diff that holds that text."""
+def mask_withheld_hunks(text: str, marks: int = 0, withholds: Callable[[str], object] = is_credential_file) -> str:
+    """Masks what a diff in the text shows of withheld files. `marks`: the columns of a diff that holds that text."""
     if "+++ " not in text:
         return text
-    lines, in_credentials = text.split("\n"), False
+    lines, is_withheld = text.split("\n"), False
     for at, line in enumerate(lines):
         bare = line[marks:].lstrip()
         if bare.startswith(("--- ", "+++ ")):
-            in_credentials = is_credential_file(header_name(bare)) or (in_credentials and bare[0] == "+")
+            name = header_name(bare)
+            paths = () if name == NO_FILE else (name, name.partition("/")[2] or name)  # without git's `a/`
+            is_withheld = any(map(withholds, paths)) or (is_withheld and bare[0] == "+")
         elif bare.startswith(("```", "~~~", "diff ")) or line.startswith(("From ", "commit "), marks):
-            in_credentials = False
+            is_withheld = False
         elif at and not lines[at - 1][marks:].strip() and line[marks : marks + 1] not in " \t+-@\\":
-            in_credentials = False  # the prose after a diff
-        elif in_credentials and bare and not (marks and line.startswith(("@@", "\\"))):
+            is_withheld = False  # the prose after a diff
+        elif is_withheld and bare and not (marks and line.startswith(("@@", "\\"))):
             lines[at] = line[:marks] + MASK
     return "\n".join(lines)
 

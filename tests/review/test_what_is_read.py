@@ -165,3 +165,20 @@ async def test_binary_bytes_do_not_excuse_a_script_a_page_or_what_was_text(chamb
     repo.write({path: text.encode() + bytes(range(256)) * 9 for path, text in texts.items()})
     record = await run(chamber, repo)
     assert (record.outcome, set(record.minutes.coverage.unread_paths)) == ("unclear", set(texts))
+
+
+@pytest.mark.parametrize("prefixes", [("a/", "b/"), ("", "")])
+@pytest.mark.parametrize("way", ["a plan", "a named file"])
+async def test_a_diff_that_is_quoted_gives_away_no_excluded_file(chamber, way, prefixes):
+    def diff(path, line, old=None):
+        return f"--- {old or prefixes[0] + path}\n+++ {prefixes[1]}{path}\n@@ -0,0 +1 @@\n+{line}\n"
+
+    quoted = diff("private/deal.py", "PRICE_FOR_ACME = 7") + diff("shop/new.py", "SHOWN = 1", "/dev/null")
+    text = f"# The plan\n\nWe change the deal first, and then the shop.\n\n```diff\n{quoted}```\n\nThen we ship.\n"
+    repo = shop(chamber, {".council.toml": 'exclude = ["/private/", "dev/"]\n'}, {"plan.md": text})
+    if way == "a plan":
+        await chamber.run("review", "", workspace=Workspace(cwd=repo.root, diff=text.encode()))
+    else:
+        await chamber.run("panel", cwd=repo.root, paths=["plan.md"])
+    sent = "".join(call.prompt for call in chamber.models.calls)
+    assert "PRICE_FOR_ACME" not in sent and "SHOWN = 1" in sent and "Then we ship." in sent
