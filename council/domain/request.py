@@ -127,4 +127,6 @@ class Request(Model):
 
 
 def _bytes_in(*texts: str) -> int:
-    return sum(len(text.encode(errors="replace")) for text in texts)
+    """Piece by piece, so that a text far past its limit is not copied."""
+    pieces = (text[at : at + limits.MB] for text in texts for at in range(0, len(text), limits.MB))
+    return sum(len(piece.encode(errors="replace")) for piece in pieces)

@@ -22,6 +22,9 @@ from council.storage.text import decode
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 MOST_VALUES, MOST_ERRORS = 100_000, 100
 """Two bytes of JSON can become 70 of memory, and then an error of 1,400."""
+NAMES_SIZE = 2 * limits.MB
+"""Each error about a field holds several copies of its name."""
+_COLON = re.compile(rb"\s*+:")
 _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
 _UP_TO_A_VALUE = re.compile(rb'(?:[^"\[{,]++|%s)*+(?:[\[{,]|\Z)' % _TEXT.pattern, re.S)
 
@@ -100,6 +103,9 @@ def read_json(data: bytes) -> Any:
     if len(text) > limits.DIFF and any(_least_size(found) > limits.DIFF for found in _TEXT.finditer(text)):
         limit = limits.size_text(limits.DIFF)
         raise HTTPException(413, f"A text in the body is over the limit of {limit}. Review a diff in parts.")
+    names = (found for found in _TEXT.finditer(text) if _COLON.match(text, found.end()))
+    if sum(name.end() - name.start() for name in names) > NAMES_SIZE:
+        raise HTTPException(413, f"The fields' names are over the limit of {limits.size_text(NAMES_SIZE)}.")
     try:
         return from_json(text, allow_inf_nan=False)
     except ValueError as error:

@@ -14,6 +14,7 @@ from council.domain import limits
 from council.domain.errors import BadInput
 from council.settings import Settings
 from council.web import slow_clients
+from council.web.bodies import NAMES_SIZE
 from council.web.serve import listen
 from council.web.token import api_token
 from machines import COUNCIL, Machine
@@ -125,13 +126,27 @@ async def test_what_looks_like_json_inside_a_text_does_not_count_as_values(web):
     assert (await web.http.post("/v1/councils", json=DESIGN | {"files": [file]})).status_code == 202
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-async def test_bodies_of_many_values_and_many_large_bodies_at_once_are_refused_within_300_mb(
-    settings, monkeypatch, temporal
-):
-    monkeypatch.setenv("COUNCIL_API_TOKEN", "the-token")
-    env = os.environ | {"COUNCIL_WEBHOOK_SECRET": "the-secret", "TEMPORAL_ADDRESS": temporal.address}
+async def refused_within_300_mb(settings, temporal, posts):
+    """The statuses that a service of its own gives to these paths, bodies and headers, all sent at once."""
+    if sys.platform != "linux":
+        pytest.skip("reads the peak memory from /proc")
+    secrets = {"COUNCIL_API_TOKEN": "the-token", "COUNCIL_WEBHOOK_SECRET": "the-secret"}
+    env = os.environ | secrets | {"TEMPORAL_ADDRESS": temporal.address}
     machine = Machine(settings.home / "service", env).start(COUNCIL, "serve", "--port", "0")
+    headers = {"Authorization": "Bearer the-token", "X-Hub-Signature-256": "sha256=0"}
+    try:
+        await machine.says("Serving on")
+        url = re.search(r"http://[\d.]+:\d+", machine.output)[0]
+        async with httpx2.AsyncClient(base_url=url, headers=headers, timeout=120, trust_env=False) as http:
+            answers = await asyncio.gather(*(http.post(path, content=body, headers=own) for path, body, own in posts))
+        peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{machine.process.pid}/status").read_text())[1]
+    finally:
+        machine.kill()
+    assert int(peak) < 300_000
+    return [answer.status_code for answer in answers]
+
+
+async def test_bodies_of_many_values_and_many_large_bodies_at_once_are_refused_within_300_mb(settings, temporal):
     room = limits.HTTP_BODY - 100
     bodies = [
         b'{"files": [%s{}]}' % (b"{}," * (room // 3)),
@@ -141,21 +156,20 @@ async def test_bodies_of_many_values_and_many_large_bodies_at_once_are_refused_w
         '{"question": "😀%s"}'.encode() % (b"a" * room),
         '{"question": "😀%s ", "intent": "😀%s"}'.encode() % (b"a" * (limits.DIFF - 9), b"a" * (room - limits.DIFF)),
     ]
-    try:
-        await machine.says("Serving on")
-        url = re.search(r"http://[\d.]+:\d+", machine.output)[0]
-        async with httpx2.AsyncClient(base_url=url, timeout=120, trust_env=False) as http:
-            headers = JSON | {"Authorization": "Bearer the-token", "X-Hub-Signature-256": "sha256=0"}
-            posts = [http.post("/v1/councils", content=body, headers=headers) for body in bodies]
-            posts += [http.post("/v1/github/webhook", content=bodies[0], headers=headers) for _ in range(6)]
-            form = headers | {"Content-Type": "application/x-www-form-urlencoded"}
-            posts += [http.post("/v1/github/webhook", content=b"payload=" + b"%41" * 700_000, headers=form)]
-            statuses = [answer.status_code for answer in await asyncio.gather(*posts)]
-        peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{machine.process.pid}/status").read_text())[1]
-    finally:
-        machine.kill()
-    assert statuses == [413, 422, 422, 422, 413, 413, *[401] * 6, 413]
-    assert int(peak) < 300_000
+    posts = [("/v1/councils", body, JSON) for body in bodies] + [("/v1/github/webhook", bodies[0], JSON)] * 6
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    posts += [("/v1/github/webhook", b"payload=" + b"%41" * 700_000, form)]
+    assert await refused_within_300_mb(settings, temporal, posts) == [413, 422, 422, 422, 413, 413, *[401] * 6, 413]
+
+
+async def test_fields_with_long_names_are_refused_within_300_mb(settings, temporal):
+    bodies = [
+        '{"😀%s" : 0}'.encode() % (b"a" * (limits.DIFF - 9)),
+        b"{%s}" % b",".join('"😀%d%s": 0'.encode() % (number, b"a" * 29_000) for number in range(850)),
+        '{"😀%s": 0, "intent": "😀%s"}'.encode() % (b"a" * (NAMES_SIZE - 20), b"a" * (limits.DIFF - 9)),
+    ]
+    posts = [("/v1/councils", body, JSON) for body in bodies]
+    assert await refused_within_300_mb(settings, temporal, posts) == [413, 413, 422]
 
 
 @pytest.mark.parametrize(
