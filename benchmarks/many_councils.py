@@ -1,6 +1,7 @@
 """Load, overload, fairness, and chaos."""
 
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import psutil
 import pytest
@@ -47,36 +49,31 @@ def _cpu(running):
     return [sum(psutil.Process(pid).cpu_times()[:2]) for pid in (running.worker_pid, running.server_pid)]
 
 
-async def hundred():
-    """The first release by its own benchmark, and then today's code."""
+def _hundred_in(checkout):
+    command = [sys.executable, "-P", Path(__file__).with_name("hundred_once.py")]
+    return json.loads(subprocess.check_output(command, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}))
+
+
+async def hundred(pairs=5):
+    """The first release and today's code by turns, since a machine's speed drifts."""
     with tempfile.TemporaryDirectory() as scratch:
-        release, command = release_checkout(scratch), [sys.executable, "-m", "benchmarks", "hundred"]
-        env = os.environ | {"PYTHONPATH": release}
-        said = await asyncio.to_thread(subprocess.check_output, command, cwd=release, env=env, text=True)
-    print(f"The first release:\n{said}Today:", flush=True)
+        checkouts = release_checkout(scratch), Path(__file__).parents[1]
+        runs = [[_hundred_in(checkout) for checkout in checkouts] for _ in range(pairs)]
+    for name, own in zip(("The first release", "Today"), zip(*runs, strict=True), strict=True):
+        middle = {figure: median(run[figure] for run in own) for figure in own[0]}
+        ratios = " ".join(f"{run['ratio']:.3f}" for run in own)
+        show(f"{name}: 100 councils, 10 s calls, over their limit", f"{middle['ratio']:.3f}", "1.2", ratios)
+        worst = f"{min(run['whole'] for run in own)}; {max(run['wasted'] for run in own)}"
+        show("  concluded whole; calls wasted, at worst", worst, "100; 0")
+        show("  CPU for one council: worker; server", f"{middle['worker']:.2f}; {middle['server']:.2f} s")
+        show("  disk for one council, history and store", f"{middle['stored'] / 1000:.0f} KB")
     async with rig() as bench:
         await bench.run()
-        waves, before = bench.waves(), _cpu(bench.service)
+        waves = bench.waves()
         bench.calls_take(10)
-        whole = await _whole(bench, await _start_all(bench, 100))
-        took, wasted, limit = bench.models_time(), len(bench.models.calls) - 100 * CALLS, 10 * len(waves)
-        worker, server = ((after - start) / 100 for start, after in zip(before, _cpu(bench.service), strict=True))
         one, bare = await bench.bare(waves, 1), await bench.bare(waves, 100)
-        show(
-            "100 three-seat councils, 10 s calls, over their limit",
-            f"{took / limit:.2f}",
-            "1.2",
-            f"bare {bare.models_time / limit:.2f}",
-        )
-        show("  concluded whole; calls wasted", f"{whole}; {wasted}", "100; 0")
-        show(
-            "  CPU for one council: worker; server",
-            f"{worker:.2f}; {server:.2f} s",
-            "",
-            f"bare {(bare.cpu - one.cpu) / 99:.2f} s",
-        )
-        stored = sum(file.stat().st_size for file in (bench.folder / "home").rglob("*") if file.is_file())
-        show("  disk for one council, history and store", f"{stored / 101 / 1000:.0f} KB")
+        ratio, cpu = bare.models_time / (10 * len(waves)), (bare.cpu - one.cpu) / 99
+        show("The bare calls: over their limit; CPU for one council", f"{ratio:.3f}; {cpu:.2f} s")
 
 
 async def thousand():
