@@ -14,7 +14,8 @@ from council.domain.base import Model
 
 MARK = "COUNCIL_SERVICE"
 """Every process of the service has the folder's path in this variable."""
-LOW_DISK_BYTES = 8 * 1024 * 1024
+LOW_DISK_BYTES = 40 * 1024 * 1024
+"""The database's write-ahead log alone grows to 32 MB."""
 
 
 class LastRun(Model):
