@@ -12,7 +12,7 @@ from temporalio.exceptions import ApplicationError
 
 from chamber import until
 from chaos import CONFIG, Chaos
-from council.activities import call_tasks as flights
+from council.activities import call_tasks
 from council.activities.definition import HEARTBEAT_SECONDS
 from council.meeting.session import DROP_WAIT_SECONDS, HEARTBEAT_TIMEOUT
 from scripts import NEVER, calm, when
@@ -82,7 +82,7 @@ async def test_a_call_in_flight_outlives_an_outage(chamber, outage):
 
 @pytest.mark.parametrize("fate", ["retried late", "terminated"])
 async def test_a_call_that_temporal_gave_up_on_is_kept_for_as_long_as_it_is_wanted(chamber, monkeypatch, fate):
-    monkeypatch.setattr(flights, "LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(call_tasks, "LOOK_SECONDS", 0.1)
     council = await in_mid_round(chamber, when("cross-talk", "qa-engineer", times=1, delay=NEVER))
     handle, (call,) = chamber.client.get_workflow_handle(council.id), chamber.calls("cross-talk", "qa-engineer")
     (pending,) = (await handle.describe()).raw_description.pending_activities
