@@ -99,20 +99,30 @@ def mask_withheld_hunks(text: str, marks: int = 0, withholds: Callable[[str], ob
     """Masks what a diff in the text shows of withheld files. `marks`: the columns of a diff that holds that text."""
     if "+++ " not in text:
         return text
-    lines, is_withheld = text.split("\n"), False
+    lines, is_withheld, margin = text.split("\n"), False, 0
+    rows = [line[marks:] for line in lines]
     for at, line in enumerate(lines):
-        bare = line[marks:].lstrip()
-        if bare.startswith(("--- ", "+++ ")):
+        bare = rows[at].lstrip()
+        indent = len(rows[at]) - len(bare)
+        # An unchanged line of the withheld file may look like a header or a fence, but it stands further in.
+        may_end_it = not is_withheld or indent <= margin
+        if may_end_it and bare.startswith(("--- ", "+++ ")) and (not is_withheld or _is_header(rows, at)):
             name = header_name(bare)
             paths = () if name == NO_FILE else (name, name.partition("/")[2] or name)  # without git's `a/`
-            is_withheld = any(map(withholds, paths)) or (is_withheld and bare[0] == "+")
-        elif bare.startswith(("```", "~~~", "diff ")) or line.startswith(("From ", "commit "), marks):
+            is_withheld, margin = any(map(withholds, paths)) or (is_withheld and bare[0] == "+"), indent
+        elif (may_end_it and bare.startswith(("```", "~~~", "diff "))) or rows[at].startswith(("From ", "commit ")):
             is_withheld = False
-        elif at and not lines[at - 1][marks:].strip() and line[marks : marks + 1] not in " \t+-@\\":
+        elif at and not rows[at - 1].strip() and rows[at][:1] not in " \t+-@\\":
             is_withheld = False  # the prose after a diff
         elif is_withheld and bare and not (marks and line.startswith(("@@", "\\"))):
             lines[at] = line[:marks] + MASK
     return "\n".join(lines)
+
+
+def _is_header(rows: list[str], at: int) -> bool:
+    """They come in pairs, unlike a removed line that begins with `-- `."""
+    first = at - rows[at].lstrip().startswith("+")
+    return [row.lstrip()[:4] for row in rows[first : first + 2]] == ["--- ", "+++ "]
 
 
 def _mask_once(text: str) -> str:

@@ -170,10 +170,13 @@ async def test_binary_bytes_do_not_excuse_a_script_a_page_or_what_was_text(chamb
 @pytest.mark.parametrize("prefixes", [("a/", "b/"), ("", "")])
 @pytest.mark.parametrize("way", ["a plan", "a named file"])
 async def test_a_diff_that_is_quoted_gives_away_no_excluded_file(chamber, way, prefixes):
-    def diff(path, line, old=None):
-        return f"--- {old or prefixes[0] + path}\n+++ {prefixes[1]}{path}\n@@ -0,0 +1 @@\n+{line}\n"
+    def diff(path, hunk, old=None):
+        return f"--- {old or prefixes[0] + path}\n+++ {prefixes[1]}{path}\n{hunk}\n"
 
-    quoted = diff("private/deal.py", "PRICE_FOR_ACME = 7") + diff("shop/new.py", "SHOWN = 1", "/dev/null")
+    lookalikes = (" ```", " diff the two", " --- a/x", " +++ b/x", "--- a comment", "+++ count;", " ")
+    hunk = "".join(f"\n{line}\n PRICE_FOR_ACME = 7" for line in lookalikes)
+    quoted = diff("private/deal.md", f"@@ -1,13 +1,13 @@{hunk}")
+    quoted += diff("shop/new.py", "@@ -0,0 +1 @@\n+SHOWN = 1", "/dev/null")
     text = f"# The plan\n\nWe change the deal first, and then the shop.\n\n```diff\n{quoted}```\n\nThen we ship.\n"
     repo = shop(chamber, {".council.toml": 'exclude = ["/private/", "dev/"]\n'}, {"plan.md": text})
     if way == "a plan":
