@@ -74,12 +74,6 @@ class Dependencies:
 
         return await self._texts.get(council, ref, load)
 
-    async def keep(self, council: str, text: str) -> str:
-        """Stores a text that calls are about to read, and gives its `ref`."""
-        ref = await self.store.council(council).keep(text)
-        self._texts.put(council, ref, text)
-        return ref
-
     async def need(self, council: str, name: str) -> bytes:
         data = await self.store.council(council).get(name)
         if data is None:

@@ -188,5 +188,5 @@ async def settle_card(deps: Dependencies, given: OnCard) -> Settled:
     await deps.providers.read_lists(given.card.model_names)
     card, brief = await asyncio.to_thread(case.settled, given.card, given.windows)
     saved = store.saved(council).put(BRIEF, printable(brief))  # people print it; seats read the text as it is
-    ref, _ = await asyncio.gather(deps.keep(council, brief), saved)
+    ref, _ = await asyncio.gather(store.council(council).keep(brief), saved)
     return Settled(card=card, brief=ref)
