@@ -103,13 +103,18 @@ def read_json(data: bytes) -> Any:
     if len(text) > limits.DIFF and any(_least_size(found) > limits.DIFF for found in _TEXT.finditer(text)):
         limit = limits.size_text(limits.DIFF)
         raise HTTPException(413, f"A text in the body is over the limit of {limit}. Review a diff in parts.")
-    names = (found for found in _TEXT.finditer(text) if _COLON.match(text, found.end()))
-    if sum(name.end() - name.start() for name in names) > NAMES_SIZE:
+    if len(text) > NAMES_SIZE and _size_of_names(text) > NAMES_SIZE:
         raise HTTPException(413, f"The fields' names are over the limit of {limits.size_text(NAMES_SIZE)}.")
     try:
         return from_json(text, allow_inf_nan=False)
     except ValueError as error:
         raise HTTPException(400, f"The body is not JSON: {error}.") from None
+
+
+def _size_of_names(text: bytes) -> int:
+    """A value has two texts at most, with its name. What holds more is no JSON, and the parser says so at once."""
+    texts = islice(_TEXT.finditer(text), 2 * (MOST_VALUES + 2))
+    return sum(found.end() - found.start() for found in texts if _COLON.match(text, found.end()))
 
 
 def _least_size(quoted: re.Match[bytes]) -> int:
