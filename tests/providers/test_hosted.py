@@ -246,6 +246,7 @@ async def test_handshakes_at_one_time_share_a_lookup_and_a_later_one_asks_again(
         while len(server.lookups) == 1:
             await api.provider.handshake(api.model)
             await asyncio.sleep(0.01)
+    assert len(server.lookups) == 2
 
 
 @only(["anthropic", "openai"])
