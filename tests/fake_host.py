@@ -91,6 +91,9 @@ def error(status, message, headers=None, **more):
 class FakeHost:
     """Threads, notes and labels are those of pull request 1."""
 
+    _ids = count(100)
+    """Shared, since workflows are named after comments and tests share a server."""
+
     def __init__(self, root, repository, token, host):
         self.root, self.repository, self.token, self.host = root, repository, token, host
         self.pulls, self.statuses, self.calls = {}, [], []
@@ -99,7 +102,6 @@ class FakeHost:
         self.page_size = 100
         self.most_listed_files = 3000
         self.most_patch_bytes = 1_000_000
-        self._ids = count(100)
         self._clock = (datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=n) for n in count())
         self._faults, self._lock = [], threading.RLock()
         self._api, self._downloads = self._server(True), self._server(False)

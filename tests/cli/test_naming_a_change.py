@@ -152,10 +152,10 @@ async def test_an_audits_id_is_of_its_code_and_last_is_the_last_audit(council, c
     monkeypatch.chdir(repo.root)
     audit = ("audit", "src", "--seats", "security", "-y", "--json")
     assert "no audit" in (await council(*audit, "--continue", "last")).json["error"]
-    assert (await council(*audit, "--id", "nightly")).code == 0
+    assert (await council(*audit, "--id", "nightly-audit")).code == 0
     repo.write({"notes.md": "Outside the audit.\n"})
-    assert "joins it" in (await council(*audit, "--id", "nightly")).err
+    assert "joins it" in (await council(*audit, "--id", "nightly-audit")).err
     repo.write({"src/app.py": "three\n"})
-    assert "other input" in (await council(*audit, "--id", "nightly")).json["error"]
+    assert "other input" in (await council(*audit, "--id", "nightly-audit")).json["error"]
     assert (await council("review", "-y")).code == 0
     assert (await council(*audit, "--continue", "last")).json["outcome"] == "pass"

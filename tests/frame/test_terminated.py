@@ -62,7 +62,7 @@ async def test_a_resumed_council_shows_its_whole_conversation_once(chamber):
 
 async def test_a_list_meets_it_too(chamber):
     council = await terminated_in_cross_talk(chamber)
-    (summary,) = await chamber.councils.list()
+    (summary,) = await chamber.councils.list(search=council.id)  # a real server has other tests' too
     assert (summary.id, summary.status, Path(summary.log_path).exists()) == (council.id, "failed", True)
 
 
