@@ -79,7 +79,7 @@ def test_binary_is_not_text():
         b"\0" * 64,
         b"SQLite format 3\0\x10\0\1\1\0",
         b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
-        gzip.compress(b"words " * 50),
+        gzip.compress(b"words " * 50, mtime=0),
     ]
     for data in files + noise + [each.replace(b"\0", b"") for each in noise]:
         assert decode(data) is None
