@@ -1,7 +1,7 @@
 """What the frame needs to know of a format. Each format's folder has one `FormatSpec`, and nothing asks its name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,6 @@ from council.domain.card import Card
 from council.domain.change import Change
 from council.domain.models import Catalog, Tier
 from council.domain.pack import Pack
-from council.domain.reasoning import Reasoning
 from council.domain.record import Item, Record
 from council.domain.request import ExpertsMode, Request
 from council.domain.roles import Role
@@ -33,6 +32,27 @@ class Subject:
     change: Change | None = None
     unread_bytes: int = 0
     """Of the tree, for a format that reads one."""
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    """A decision's reasoning, in the terms of a decision record. Each format's spec says what it has of these."""
+
+    chosen: str | None = None
+    """The option, where there were some."""
+    because: str = ""
+    detail: str = ""
+    """Markdown that belongs with the decision."""
+    options: Sequence[tuple[str, str]] = ()
+    """Each one's name, and what it is."""
+    drivers: Sequence[str] = ()
+    risks: Sequence[str] = ()
+    next_steps: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    """What shows that it was carried out."""
+    assumptions: Sequence[str] = ()
+    reversal_triggers: Sequence[str] = ()
+    open_points: Sequence[str] = ()
 
 
 class FormatSpec(ABC):

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterable
 
 from council.domain import votes
-from council.domain.formats import FormatSpec
+from council.domain.formats import FormatSpec, Reasoning
 from council.domain.minutes import Minutes, Voted
-from council.domain.reasoning import Reasoning
 from council.domain.record import Record
 from council.domain.shortening import clipped
 from council.render.log import title_of

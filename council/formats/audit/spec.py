@@ -5,9 +5,7 @@ from collections.abc import Iterable, Mapping
 from council.domain.card import Card
 from council.domain.errors import BadInput
 from council.domain.formats import FormatSpec, Nominee, Subject
-from council.domain.minutes import (
-    ReviewMinutes,
-)
+from council.domain.minutes import ReviewMinutes
 from council.domain.models import Catalog
 from council.domain.record import Item, Record
 from council.domain.replies.base import paragraphs

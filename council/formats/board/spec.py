@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from council.domain.formats import FormatSpec, Nominee, Subject
-from council.domain.minutes import (
-    BoardMinutes,
-)
+from council.domain.formats import FormatSpec, Nominee, Reasoning, Subject
+from council.domain.minutes import BoardMinutes
 from council.domain.models import Catalog
-from council.domain.reasoning import Reasoning
 from council.domain.record import Record
 from council.domain.roles import Role
 from council.formats.board.log import sections

@@ -1,7 +1,7 @@
 """What a design council gives a decision record."""
 
+from council.domain.formats import Reasoning
 from council.domain.minutes import DesignMinutes, Disagreement
-from council.domain.reasoning import Reasoning
 
 LABELS = {"DEFER": ("Deferred", "Revisit when"), "BLOCKED": ("Blocked", "Until")}
 

@@ -4,12 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from council.domain.card import Card
 from council.domain.errors import BadInput
-from council.domain.formats import FormatSpec, Nominee, Subject
-from council.domain.minutes import (
-    ExpertsMinutes,
-)
+from council.domain.formats import FormatSpec, Nominee, Reasoning, Subject
+from council.domain.minutes import ExpertsMinutes
 from council.domain.models import Catalog
-from council.domain.reasoning import Reasoning
 from council.domain.record import Record
 from council.domain.request import ExpertsMode, Request
 from council.domain.roles import Role

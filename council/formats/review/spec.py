@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from council.domain.card import Card
 from council.domain.formats import FormatSpec, Nominee, Subject
-from council.domain.minutes import (
-    ReviewMinutes,
-)
+from council.domain.minutes import ReviewMinutes
 from council.domain.models import Catalog
 from council.domain.record import Record
 from council.domain.request import Request
