@@ -5,7 +5,7 @@ from council.domain.record import Record
 from council.findings.dismissals import Dismissals, Entry, carried_by, in_force, with_dismissals
 from council.findings.groups import apart, together
 from council.findings.ledgers import change_of
-from council.findings.standing import standing_of
+from council.findings.outcome import standing_of
 from council.storage.store import Store
 
 

@@ -20,11 +20,10 @@ from council.findings.messages import (
     ReadingPlan,
     Reported,
 )
-from council.findings.outcome import outcome_of
+from council.findings.outcome import outcome_of, standing_of
 from council.findings.parts import LISTED_PATHS
 from council.findings.refuting import Refuting
 from council.findings.replies import MOST_IN_A_REPORT, Causes, Report
-from council.findings.standing import standing_of
 from council.meeting.calls import Ask, Said
 from council.meeting.meeting import Meeting
 from council.meeting.session import Session

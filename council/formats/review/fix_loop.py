@@ -10,7 +10,7 @@ from council.domain.review_minutes import Fix
 from council.findings.batches import is_wrapped_up
 from council.findings.groups import apart
 from council.findings.messages import ReadingPlan
-from council.findings.standing import standing_of
+from council.findings.outcome import standing_of
 from council.findings.steps import examine, plan_reading
 from council.formats.review.fix_limits import MOST_NEW_LINES, REACH, most_rounds
 from council.formats.review.messages import (
