@@ -9,7 +9,7 @@ from council.domain.minutes import Minutes, Voted
 from council.domain.record import Record
 from council.domain.shortening import clipped
 from council.render.log import title_of
-from council.render.markdown import block, bullets, joined, line, printable, span, steps
+from council.render.markdown import block, bullets, joined, line, printable, section, span, steps
 
 ID, FORMAT, ROLES = "council-id", "council-format", "council-roles"
 """In the front matter, for a follow-up."""
@@ -26,19 +26,19 @@ def render_decision_record(record: Record, minutes: Minutes, spec: FormatSpec, e
     text = joined(
         _front_matter(record),
         f"# {line(title_of(record, spec))}",
-        _section("## Context and Problem Statement", block(clipped(card.question if card else record.question, 4000))),
-        _section("## Decision Drivers", bullets([*reasoning.drivers, *non_goals])),
-        _section("## Considered Options", bullets(name for name, _ in options)),
-        _section("## Decision Outcome", *_outcome(minutes, reasoning)),
-        _section("### Consequences", bullets(_consequences(reasoning, objection))),
-        _section("### Confirmation", bullets(reasoning.checks)),
-        _section("## Pros and Cons of the Options", *(_option(minutes, *option) for option in options)),
-        _section(
-            "## More Information",
+        section("Context and Problem Statement", block(clipped(card.question if card else record.question, 4000))),
+        section("Decision Drivers", bullets([*reasoning.drivers, *non_goals])),
+        section("Considered Options", bullets(name for name, _ in options)),
+        section("Decision Outcome", *_outcome(minutes, reasoning)),
+        section("Consequences", bullets(_consequences(reasoning, objection)), level=3),
+        section("Confirmation", bullets(reasoning.checks), level=3),
+        section("Pros and Cons of the Options", *(_option(minutes, *option) for option in options)),
+        section(
+            "More Information",
             _origin(record, minutes, earlier_file),
-            _section("### Reversal Triggers", bullets(reasoning.reversal_triggers)),
-            _section("### Open Points", bullets(reasoning.open_points)),
-            _section("### Next Steps", steps(reasoning.next_steps)),
+            section("Reversal Triggers", bullets(reasoning.reversal_triggers), level=3),
+            section("Open Points", bullets(reasoning.open_points), level=3),
+            section("Next Steps", steps(reasoning.next_steps), level=3),
         ),
     )
     return text + "\n"
@@ -82,7 +82,7 @@ def _option(minutes: Minutes, name: str, summary: str) -> str:
         for seat, ballot in ballots
         if ballot.option == name and ballot.words
     ]
-    return _section(f"### {line(name)}", line(summary), bullets(judged))
+    return section(line(name), line(summary), bullets(judged), level=3)
 
 
 def _origin(record: Record, minutes: Minutes, earlier_file: str | None) -> str:
@@ -97,7 +97,3 @@ def _origin(record: Record, minutes: Minutes, earlier_file: str | None) -> str:
         f"It is incomplete: {record.incomplete.rstrip('.')}." if record.incomplete else "",
     ]
     return (line(" ".join(sentences)) + follows).rstrip()
-
-
-def _section(heading: str, *parts: str) -> str:
-    return joined(heading, body) if (body := joined(*parts)) else ""

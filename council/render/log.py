@@ -18,19 +18,17 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[^a-z])|(?<=[\u3002\uff1f\uff01])")
 def render_log(record: Record, spec: FormatSpec, slug: str) -> str:
     words = Words(record)
     card = record.card
-    return (
-        joined(
-            _front_matter(record, slug),
-            f"# {line(title_of(record, spec))}",
-            *(f"> {banner}" for banner in _banners(record, words)),
-            *(spec.log_sections(record) if record.minutes else [question(record, words), roster(record, words)]),
-            words.section("notes", bullets(_notes(record, words))),
-            words.section("lessons", bullets(card.lessons if card else [])),
-            words.section("insights", bullets(record.minutes.insights if record.minutes else [])),
-            words.section("cost", _cost(record, words)),
-        )
-        + "\n"
+    text = joined(
+        _front_matter(record, slug),
+        f"# {line(title_of(record, spec))}",
+        *(f"> {banner}" for banner in _banners(record, words)),
+        *(spec.log_sections(record) if record.minutes else [question(record, words), roster(record, words)]),
+        words.section("notes", bullets(_notes(record, words))),
+        words.section("lessons", bullets(card.lessons if card else [])),
+        words.section("insights", bullets(record.minutes.insights if record.minutes else [])),
+        words.section("cost", _cost(record, words)),
     )
+    return text + "\n"
 
 
 def title_of(record: Record, spec: FormatSpec) -> str:

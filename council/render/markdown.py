@@ -81,6 +81,11 @@ def joined(*parts: str | None) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
+def section(heading: str, *parts: str | None, level: int = 2) -> str:
+    """Nothing when it is empty."""
+    return joined(f"{'#' * level} {heading}", body) if (body := joined(*parts)) else ""
+
+
 def some(names: Sequence[str], most: int = 8, total: int | None = None) -> str:
     rest = (len(names) if total is None else total) - len(names[:most])
     return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")

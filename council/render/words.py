@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from council.domain.record import Record
-from council.render.markdown import joined
+from council.render.markdown import section
 
 
 @cache
@@ -26,4 +26,4 @@ class Words:
 
     def section(self, key: str, *parts: str | None) -> str:
         """Nothing when it is empty."""
-        return joined(f"## {self(key)}", body) if (body := joined(*parts)) else ""
+        return section(self(key), *parts)

@@ -4,7 +4,7 @@ from council.domain.errors import Conflict
 from council.domain.minutes import DesignMinutes
 from council.domain.plan import PlannedTask
 from council.domain.record import Record
-from council.render.markdown import bullets, joined, line, span
+from council.render.markdown import bullets, joined, line, section, span
 
 
 def handoff_briefs(record: Record) -> dict[str, str]:
@@ -19,9 +19,6 @@ def handoff_briefs(record: Record) -> dict[str, str]:
 
 
 def _brief(record: Record, minutes: DesignMinutes, task: PlannedTask) -> str:
-    def section(heading: str, *parts: str) -> str:
-        return joined(f"## {heading}", body) if (body := joined(*parts)) else ""
-
     tasks = minutes.plan.tasks
     owners = {file: each.id for each in tasks for file in each.owns}
     shared = [
@@ -45,28 +42,22 @@ def _brief(record: Record, minutes: DesignMinutes, task: PlannedTask) -> str:
     ]
     start = f"Start once {', '.join(task.depends_on)} merged." if task.depends_on else "It can start now."
     card = record.card
-    return (
-        joined(
-            f"# {task.id}: {line(task.title)}",
-            f"One task of a decided plan. Work in a worktree of your own. {start} If the decision proves wrong, "
-            "stop and report it; do not work around it.",
-            section(
-                "Decision",
-                line(card.question if card else record.question),
-                line(minutes.decision),
-                line(minutes.reason),
-            ),
-            section("Constraints", bullets([*minutes.constraints, *settled, *rulings, *answers])),
-            section("Assumptions: report any that proves false", bullets(minutes.assumptions)),
-            section("Non-goals", bullets(card.non_goals if card else [])),
-            section("Your files", bullets([*map(span, task.owns), *shared])),
-            section(
-                "Other tasks' files: leave them alone",
-                bullets(f"{span(f)} ({t})" for f, t in owners.items() if f not in task.files),
-            ),
-            section("Acceptance", line(task.acceptance)),
-            section("Merge order", bullets(order)),
-            f"From the council `{record.id}`, {record.started:%Y-%m-%d}.",
-        )
-        + "\n"
+    question = card.question if card else record.question
+    text = joined(
+        f"# {task.id}: {line(task.title)}",
+        f"One task of a decided plan. Work in a worktree of your own. {start} If the decision proves wrong, "
+        "stop and report it; do not work around it.",
+        section("Decision", line(question), line(minutes.decision), line(minutes.reason)),
+        section("Constraints", bullets([*minutes.constraints, *settled, *rulings, *answers])),
+        section("Assumptions: report any that proves false", bullets(minutes.assumptions)),
+        section("Non-goals", bullets(card.non_goals if card else [])),
+        section("Your files", bullets([*map(span, task.owns), *shared])),
+        section(
+            "Other tasks' files: leave them alone",
+            bullets(f"{span(f)} ({t})" for f, t in owners.items() if f not in task.files),
+        ),
+        section("Acceptance", line(task.acceptance)),
+        section("Merge order", bullets(order)),
+        f"From the council `{record.id}`, {record.started:%Y-%m-%d}.",
     )
+    return text + "\n"
