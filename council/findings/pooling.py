@@ -178,10 +178,8 @@ def _repeat(fresh: Finding, known: Finding) -> None:
     """A weaker report of an open finding takes nothing from it."""
     fresh.id, fresh.group, fresh.round = known.id, known.group, min(known.round, fresh.round)
     if known.state in ("confirmed", "unverified") and known.line:
-        fresh.priority, fresh.also = (
-            min(fresh.priority, known.priority),
-            _other_titles(fresh, [known.title, *fresh.also]),
-        )
+        fresh.priority = min(fresh.priority, known.priority)
+        fresh.also = _other_titles(fresh, [known.title, *fresh.also])
         if fresh.state == "unanchored":
             fresh.state = "unverified"
             for name in Anchor._fields:

@@ -22,13 +22,11 @@ class Refuting:
         self.places = {place.id: place for finding in pooled.findings for place in finding.places}
         self.vendors = {seat.role: meeting.card.models[seat.model].vendor for seat in meeting.card.seats}
         self.joint, self.load = dict(pooled.joint_evidence), Counter[str]()
-        self.has_rounds, self.is_first_edition = (
-            meeting.spec.reads == "change",
-            meeting.session.journal.begun_by_release,
-        )
+        self.has_rounds = meeting.spec.reads == "change"
+        self.begun_by_release = meeting.session.journal.begun_by_release
 
     async def run(self) -> list[Finding]:
-        if self.has_rounds and not self.is_first_edition:
+        if self.has_rounds and not self.begun_by_release:
             self._confirm_what_all_raised()
         # A finding whose refuter drops out stays in doubt, and goes to another seat.
         await in_batches(self.meeting, lambda: [*map(self._ask, self._doubted()[:REFUTATIONS_IN_A_BATCH])], self._hear)
@@ -54,7 +52,7 @@ class Refuting:
         """What can block, and earlier findings that may have been fixed. A full review checks every P0 and P1."""
         pooled, threshold = self.pooled, self.minutes.threshold
         lowest = threshold if self.minutes.quick else max("P1", threshold)
-        maybe_fixed = set(pooled.unrepeated if pooled.changed or self.is_first_edition else ())
+        maybe_fixed = set(pooled.unrepeated if pooled.changed or self.begun_by_release else ())
         return [
             finding
             for finding in self._findings()

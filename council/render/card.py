@@ -63,11 +63,9 @@ def _disclosure(card: Card, pack: Pack, change: Change | None) -> list[tuple[str
     to = ", ".join(dict.fromkeys(provider_of(model) for model in card.model_names))
     sent = [source.label for source in pack.sources if source.label not in card.left_out]
     named = [*pack.files, *(change.files if change else [])]
-    masked = (
-        list(dict.fromkeys([file.path for file in change.files if file.masked] + pack.masked))
-        if change
-        else pack.masked
-    )
+    masked = pack.masked
+    if change:
+        masked = list(dict.fromkeys([file.path for file in change.files if file.masked] + masked))
     held = [*named, *pack.withheld]
     return [
         ("Sent", f"to {to}: {some(['the change' if change else 'the request', *sent])}"),

@@ -30,16 +30,11 @@ def roster(record: Record, words: Words) -> str:
     """Each seat with its last stated position."""
     first = {turn.seat: turn for turn in reversed(record.turns) if turn.summary}
     last = {turn.seat: turn for turn in record.turns if turn.summary and turn.phase != "challenges"}
-    rows = [
-        (
-            seat.title or seat.role,
-            seat.model,
-            (turn and turn.stance) or "",
-            seat.reason or (turn and turn.summary) or "",
-        )
-        for seat in record.seats
-        for turn in [last.get(seat.role) or first.get(seat.role)]
-    ]
+    rows = []
+    for seat in record.seats:
+        turn = last.get(seat.role) or first.get(seat.role)
+        stance, position = (turn.stance or "", turn.summary) if turn else ("", "")
+        rows.append((seat.title or seat.role, seat.model, stance, seat.reason or position))
     return words.section("roster", table([words("seat"), words("model"), words("verdict"), words("position")], rows))
 
 
@@ -54,17 +49,13 @@ def vote_table(record: Record, minutes: Voted, words: Words, *notes: str) -> str
     if not minutes.votes:
         return roster(record, words)
     by_seat = {vote.seat: vote for vote in minutes.votes}
-    rows = [
-        (
-            seat.title or seat.role,
-            seat.model,
-            vote.blind if vote else words("no_vote"),
-            vote.final if vote and vote.final else words("no_vote"),
-            _change_of_mind(vote, words) if vote and vote.changed else "",
-        )
-        for seat in record.seats
-        for vote in [by_seat.get(seat.role)]
-    ]
+    rows = []
+    for seat in record.seats:
+        vote = by_seat.get(seat.role)
+        blind = vote.blind if vote else words("no_vote")
+        final = vote.final if vote and vote.final else words("no_vote")
+        change = _change_of_mind(vote, words) if vote and vote.changed else ""
+        rows.append((seat.title or seat.role, seat.model, blind, final, change))
     header = [words(key) for key in ("seat", "model", "blind", "final", "changed_on")]
     tested = {True: "survived", False: "broke", None: "untested"}[minutes.consensus_survived]
     remarks = [

@@ -13,13 +13,9 @@ def sections(record: Record, minutes: BoardMinutes, words: Words) -> list[str]:
     silent = len(asked) - len(answered)
     unanswered = words("nobody_asked") if record.unattended else words("unanswered_count", count=silent)
     failure = minutes.pre_mortem
+    verdict = f"**{minutes.verdict}**" if minutes.verdict else ""
     return [
-        decision(
-            minutes,
-            words,
-            facts=[f"**{minutes.verdict}**" * bool(minutes.verdict), tally(minutes, words)],
-            heading="verdict",
-        ),
+        decision(minutes, words, facts=[verdict, tally(minutes, words)], heading="verdict"),
         words.section("question", line(minutes.framing or record.question)),
         words.section("actions", steps(minutes.actions)),
         words.section("consensus", bullets(minutes.consensus)),

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from council.domain.minutes import DesignMinutes, Disagreement
+from council.domain.minutes import Asked, DesignMinutes, Disagreement
 from council.domain.plan import Plan, PlannedTask
 from council.domain.record import Record
 from council.render.markdown import bullets, line, span
@@ -19,11 +19,6 @@ def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
             ruled["open"].append(_left_open(each, words))
         elif each.is_open and each.ruling:
             ruled[each.ruling.kind].append(_ruling(each, words) + filing(item, words))
-    escalations = [
-        f"{asked.question} **{words('answer')}:** {asked.answer}" if asked.answer else f"{asked.question} ({none})"
-        for none in [f"**{words('unanswered')}**"]
-        for asked in minutes.escalations
-    ]
     against = f"**{words('against_majority')}**" if minutes.against_majority else ""
     out_of_scope = [
         f"**{matter.title.rstrip('.')}.** {matter.why}" + filing(items.get(("out-of-scope", matter.title)), words)
@@ -36,7 +31,7 @@ def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
         dissent(record, minutes, words),
         words.section("plan", *_plan(minutes.plan, words)) if minutes.decision else "",
         words.section("constraints", bullets(minutes.constraints)),
-        words.section("escalations", bullets(escalations)),
+        words.section("escalations", bullets(_escalation(asked, words) for asked in minutes.escalations)),
         words.section("blocked", bullets(ruled["BLOCKED"])),
         words.section("deferred", bullets(ruled["DEFER"])),
         words.section("open_questions", bullets(ruled["open"])),
@@ -52,6 +47,11 @@ def sections(record: Record, minutes: DesignMinutes, words: Words) -> list[str]:
     return result + process
 
 
+def _escalation(asked: Asked, words: Words) -> str:
+    answer = f"**{words('answer')}:** {asked.answer}" if asked.answer else f"(**{words('unanswered')}**)"
+    return f"{asked.question} {answer}"
+
+
 def _topic(disagreement: Disagreement) -> str:
     topic = disagreement.topic.strip()
     return f"**{topic}{'' if topic[-1:] in '.?。？' else '.'}**"  # noqa: RUF001 (Chinese punctuation)
@@ -60,10 +60,9 @@ def _topic(disagreement: Disagreement) -> str:
 def _ruling(disagreement: Disagreement, words: Words) -> str:
     ruling = disagreement.ruling
     assert ruling is not None
+    has_winner = ruling.kind == "SIDE" and ruling.winner in disagreement.seats
     marks = [
-        words("sides_with", seat=ruling.winner)
-        if ruling.kind == "SIDE" and ruling.winner in disagreement.seats
-        else "",
+        words("sides_with", seat=ruling.winner) if has_winner else "",
         f"**{words('against_majority')}**" if disagreement.against_majority else "",
     ]
     label = {"DEFER": "revisit", "BLOCKED": "until"}.get(ruling.kind)

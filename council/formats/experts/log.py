@@ -12,7 +12,7 @@ def sections(record: Record, minutes: ExpertsMinutes, words: Words) -> list[str]
     where = "improved_as_diff" if minutes.only_diff else "improved_in"
     saved = words(where, name=span(name), diff=span(f"{name}.diff")) if name else ""
     return [
-        decision(minutes, words, facts=[f"{minutes.mode}"]),
+        decision(minutes, words, facts=[minutes.mode]),
         words.section("recommendations", steps(minutes.recommendations)),
         words.section("improved", saved, bullets([*minutes.caveats, *minutes.changes])),
         question(record, words),
