@@ -1,7 +1,7 @@
 """Votes, and their tally."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from council.domain.base import Model
 
@@ -47,6 +47,12 @@ class Dissent(Model):
 
 def final_ballots(votes: Iterable[Vote]) -> list[Ballot]:
     return [vote.final for vote in votes if vote.final]
+
+
+def leave_out_the_missing(votes: Iterable[Vote], present: Collection[str]) -> None:
+    for vote in votes:
+        if vote.seat not in present:
+            vote.final = None
 
 
 def tally(ballots: Iterable[Ballot]) -> dict[str, int]:

@@ -24,8 +24,7 @@ async def run(meeting: Meeting) -> None:
         statements = await _statements(meeting, minutes)
         await _pick_conflicts(meeting, minutes, statements)
         await _debate(meeting, minutes, statements)
-    for vote in minutes.votes:
-        vote.final = vote.final if vote.seat in meeting.roles else None
+    votes.leave_out_the_missing(minutes.votes, meeting.roles)
     if minutes.votes:
         minutes.verdict = board_verdict(minutes.votes)
         minutes.dissent = strongest_dissent(votes.Ballot(stance=minutes.verdict), minutes.votes)

@@ -25,7 +25,7 @@ async def run(meeting: Meeting) -> None:
         await _cross_talk(meeting, minutes)
         await _arbitration(meeting, minutes)
     await _escalations(meeting, minutes)
-    _leave_out_the_missing(meeting, minutes)
+    votes.leave_out_the_missing(minutes.votes, meeting.roles)
     await _conclude(meeting, minutes)
 
 
@@ -156,16 +156,11 @@ def _recount(meeting: Meeting, minutes: DesignMinutes, replies: list[Said[CrossT
         by_seat[said.role].recast(_ballot(said.reply, options), said.reply.changed_by, said.reply.new_design)
         for said in replies
     ]
-    _leave_out_the_missing(meeting, minutes)
+    votes.leave_out_the_missing(minutes.votes, meeting.roles)
     if any(said.role == minutes.challenger for said in replies) or minutes.consensus_survived is not None:
         minutes.consensus_survived = consensus_survived(minutes.votes)
     meeting.minute(minutes)
     return any(moved)
-
-
-def _leave_out_the_missing(meeting: Meeting, minutes: DesignMinutes) -> None:
-    for vote in minutes.votes:
-        vote.final = vote.final if vote.seat in meeting.roles else None
 
 
 def _ballot(reply: Opening, options: list[str]) -> votes.Ballot:

@@ -10,7 +10,7 @@ from council.domain.unread import is_unread
 from council.findings.estimates import CALLS_IN_A_BATCH, part_cost
 from council.findings.parts import change_pieces, packed_by_family
 from council.formats.review.fix_limits import GRAVE_ROUNDS, ROUNDS
-from council.formats.review.independence import label_of
+from council.formats.review.independence import providers_label
 from council.planning import estimates
 from council.render.markdown import some
 
@@ -34,7 +34,7 @@ def settle_review(card: Card, change: Change, request: Request, checks: Sequence
         if change.plan
         else f"The diff's files: {counts}{parts}.",
         *_limits_of(change),
-        f"Council ({label_of(card, request)}).",
+        f"Council ({providers_label(card, request)}).",
         *(_fix_notices(card, change, checks) if request.fix else ()),
     ]
 

@@ -12,7 +12,7 @@ from council.domain.roles import Role
 from council.findings.log import sections
 from council.findings.parts import part_bytes
 from council.formats.review.card import settle_review
-from council.formats.review.independence import PROVIDERS_WANTED, label_of
+from council.formats.review.independence import PROVIDERS_WANTED, providers_label
 from council.planning.nominees import hosted_providers
 from council.render.words import Words
 
@@ -38,7 +38,7 @@ class Spec(FormatSpec):
         settle_review(card, subject.change, subject.request, subject.pack.checks, part_bytes(card, self))
 
     def attendance_label(self, card: Card, request: Request) -> str:
-        return label_of(card, request)
+        return providers_label(card, request)
 
     def log_sections(self, record: Record) -> list[str]:
         assert isinstance(record.minutes, ReviewMinutes)
