@@ -40,7 +40,7 @@ class Trace(NamedTuple):
     line: int | None
 
 
-class Version:
+class SearchableText:
     """One side of a file. `gone` numbers the lines that the change removes from it."""
 
     def __init__(self, rows: list[Row], gone: frozenset[int] = frozenset()) -> None:
@@ -182,20 +182,20 @@ class Code:
                 sides[is_old] = found
         return min(sides.values(), key=lambda each: (abs(each.line - line) if line else 0, each.removed), default=None)
 
-    def _versions_of(self, path: str) -> Iterator[Version]:
+    def _versions_of(self, path: str) -> Iterator[SearchableText]:
         """The file after the change, then the old side of its diff."""
         if self.change and path == PLAN and self.change.plan:
-            yield Version(list(enumerate(self.change.plan.split("\n"), 1)))
+            yield SearchableText(list(enumerate(self.change.plan.split("\n"), 1)))
         lines = list(self.files[path].lines()) if path in self.files else []
         whole, applied = list(enumerate(self._rows(path), 1)), self.is_applied(path)
         gone = frozenset(line.old for line in lines if line.side == "removed" and line.old is not None)
         if applied:
-            yield Version(whole)
-        yield Version([(line.new, line.text) for line in lines if line.new is not None])
+            yield SearchableText(whole)
+        yield SearchableText([(line.new, line.text) for line in lines if line.new is not None])
         if gone:
-            yield Version([(line.old, line.text) for line in lines if line.old is not None], gone)
+            yield SearchableText([(line.old, line.text) for line in lines if line.old is not None], gone)
         if not applied:  # the tree then has the old lines
-            yield Version([row for row in whole if row[0] not in gone])
+            yield SearchableText([row for row in whole if row[0] not in gone])
 
 
 def _around(rows: Sequence[str], at: int, reach: int) -> str:

@@ -62,7 +62,7 @@ class Ledger(Model):
         return digest(self.council, self.at, self.round, self.digest, [(f.id, f.state) for f in self.findings])
 
 
-class FirstFormat(Model):
+class VersionOneFile(Model):
     """Version 1 kept a change's ledgers in one file. It is still read, and never written."""
 
     ledgers: list[Ledger] = []
@@ -158,7 +158,7 @@ class Ledgers:
     async def entries(self, paths: Collection[str] | None = None) -> list[Ledger]:
         """With `paths`, those of the change to these files: a branch may see several, side by side."""
         first, contents = await asyncio.gather(
-            self._changes.load(f"{self._name}.json", FirstFormat), self._folder.contents()
+            self._changes.load(f"{self._name}.json", VersionOneFile), self._folder.contents()
         )
         entries = [Ledger.model_validate_json(data) for data in contents.values()]
         for entry in first.ledgers if first else ():

@@ -16,7 +16,7 @@ _RANGES = re.compile(r"^(@@+) [-+\d, ]+ @@+", re.M)
 
 def seen_in(change: Change) -> Seen:
     """Of a very large change, nothing is kept. Its digest still tells whether it is the same."""
-    files = {file.path: _print_of(file) for file in change.sent} or {PLAN: digest(change.plan, length=16)}
+    files = {file.path: _fingerprint(file) for file in change.sent} or {PLAN: digest(change.plan, length=16)}
     return Seen(
         base=change.base,
         head=change.head,
@@ -26,7 +26,7 @@ def seen_in(change: Change) -> Seen:
     )
 
 
-def _print_of(file: ChangedFile) -> str:
+def _fingerprint(file: ChangedFile) -> str:
     edits = digest(file.old_path, file.kind, file.state, file.note, _RANGES.sub(r"\1", file.hunks), length=16)
     return f"{edits}@{digest(file.hunks, length=6)}"
 

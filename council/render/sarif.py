@@ -20,7 +20,7 @@ _NO_FILE = ".council.toml"
 """GitHub refuses a result that has no location. The file need not exist."""
 
 
-class Rule(NamedTuple):
+class SarifRule(NamedTuple):
     level: str
     meaning: str
     advice: str
@@ -28,15 +28,15 @@ class Rule(NamedTuple):
 
 _CHECK = "Language models raised it, so check it against the code. If it is wrong, `council dismiss` remembers that."
 RULES = {
-    "P0": Rule("error", "A security hole, data loss, corrupted state or a broken build", f"Fix it now. {_CHECK}"),
-    "P1": Rule(
+    "P0": SarifRule("error", "A security hole, data loss, corrupted state or a broken build", f"Fix it now. {_CHECK}"),
+    "P1": SarifRule(
         "error",
         "It breaks what worked, gives a wrong result, "
         "or is a major fault in reliability, performance, architecture or documentation",
         f"Fix it before the next merge. {_CHECK}",
     ),
-    "P2": Rule("warning", "Worth fixing, but nothing that worked fails", f"Fix it when you can. {_CHECK}"),
-    NO_VERDICT: Rule(
+    "P2": SarifRule("warning", "Worth fixing, but nothing that worked fails", f"Fix it when you can. {_CHECK}"),
+    NO_VERDICT: SarifRule(
         "error",
         "Council could not tell whether this code is sound",
         "Having no findings means nothing here. Remove the cause that the message names, and run it again.",

@@ -30,7 +30,8 @@ async def run(meeting: Meeting) -> None:
 
 
 async def _openings(meeting: Meeting, minutes: DesignMinutes) -> None:
-    choices = _choices(meeting, minutes) | _today(meeting, {"proposals": ["yes"] * (not meeting.card.options)})
+    choices = _choices(meeting, minutes)
+    choices |= _added_since_release(meeting, {"proposals": ["yes"] * (not meeting.card.options)})
     for said in await meeting.round("openings", Opening, choices=choices, tools=True):
         ballot = _ballot(said.reply, meeting.card.options)
         minutes.votes.append(votes.Vote(seat=said.role, blind=ballot, final=ballot))
@@ -81,8 +82,8 @@ async def _exchange(
     meeting: Meeting, minutes: DesignMinutes, number: int, agenda: dict[str, list[str]]
 ) -> list[Said[CrossTalk]]:
     given: Json = {"round": number, "challenger": minutes.challenger}
-    given |= _today(meeting, minutes.model_dump(include={"options"}))
-    choices = _choices(meeting, minutes) | _today(meeting, {"redesigns": ["yes"]})
+    given |= _added_since_release(meeting, minutes.model_dump(include={"options"}))
+    choices = _choices(meeting, minutes) | _added_since_release(meeting, {"redesigns": ["yes"]})
     return await meeting.wave(
         [
             Ask(
@@ -141,11 +142,12 @@ async def _conclude(meeting: Meeting, minutes: DesignMinutes) -> None:
     options, words = _options(meeting, minutes), dict.fromkeys(meeting.roles, "")
     for said in meeting.heard:
         words[said.role] = f"{words.get(said.role, '')}\n{said.reply.prose()}"
+    outcomes = [*options, NEITHER] if options else []
     await meeting.conclude(
         Decision,
         lambda decision: decided(minutes, decision, options, words, _all_said(meeting)),
         given=_standing(meeting, minutes),
-        choices={"outcomes": [*options, NEITHER] if options else []} | _today(meeting, {"peers": meeting.roles}),
+        choices={"outcomes": outcomes} | _added_since_release(meeting, {"peers": meeting.roles}),
     )
 
 
@@ -184,7 +186,7 @@ def _standing(meeting: Meeting, minutes: DesignMinutes) -> Json:
     return {
         "votes": [{"seat": v.seat, "blind": str(v.blind), "final": str(v.final or "no vote")} for v in minutes.votes],
         **minutes.model_dump(include={"disagreements", "escalations", "challenger"}),
-        **_today(meeting, minutes.model_dump(include={"options"}) | {"crossed": crossed(minutes.votes)}),
+        **_added_since_release(meeting, minutes.model_dump(include={"options"}) | {"crossed": crossed(minutes.votes)}),
     }
 
 
@@ -192,6 +194,6 @@ def _begun_by_release(meeting: Meeting) -> bool:
     return meeting.session.journal.begun_by_release
 
 
-def _today(meeting: Meeting, additions: Json) -> Json:
+def _added_since_release(meeting: Meeting, additions: Json) -> Json:
     """A council that the first release began asks what it asked then, so that its stored answers still fit."""
     return {} if _begun_by_release(meeting) else additions
