@@ -44,8 +44,6 @@ class Recalled(Model):
 class Tracker(Protocol):
     """Every method fails with `HostError` only, and is safe to repeat after any failure."""
 
-    name: str
-
     async def file(self, item: Item) -> str:
         """The id of the item with one of these keys, open or closed. It is created if there is none."""
 

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Iterable
 
-_NAMES_A_LINE = 24
+_NAMES_A_LINE, _MOST_LINES, _MOST_CHARACTERS = 24, 120, 8000
 
 
-def outline(paths: Iterable[str], *, lines: int = 120, characters: int = 8000) -> str:
+def outline(paths: Iterable[str]) -> str:
     """A line a folder. The shallow ones claim the room first, and a last line counts those left out."""
     files: dict[str, list[str]] = {}
     for path in sorted(paths):
@@ -23,7 +23,7 @@ def outline(paths: Iterable[str], *, lines: int = 120, characters: int = 8000) -
             parent = above
 
     shown: dict[str, str] = {}
-    waiting, left_out = deque([""] if files else []), 0
+    waiting, left_out, room = deque([""] if files else []), 0, _MOST_CHARACTERS
     while waiting:
         folder = waiting.popleft()
         below = children.get(folder, [])
@@ -36,9 +36,9 @@ def outline(paths: Iterable[str], *, lines: int = 120, characters: int = 8000) -
             most = _NAMES_A_LINE * (2 if not folder else 1) if len(totals) < 40 or not folder else 6
             more = [f"and {len(names) - most:,} more"] if len(names) > most else []
             line += ": " + ", ".join(names[:most] + more)
-        if len(shown) < lines and len(line) < characters:
+        if len(shown) < _MOST_LINES and len(line) < room:
             shown[folder] = line
-            characters -= len(line) + 1
+            room -= len(line) + 1
         else:
             left_out += 1
     rest = [f"… and {left_out:,} more folders"] if left_out else []

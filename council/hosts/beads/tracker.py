@@ -26,8 +26,6 @@ _VARIABLES = re.compile(
 class Beads:
     """Model text reaches `bd` on standard input, in a file or joined to its flag, so it is never taken for one."""
 
-    name = "beads"
-
     def __init__(self, root: Path, timeout: float = 60) -> None:
         self._root = root
         self._timeout = timeout

@@ -20,8 +20,6 @@ _MARK = re.compile(r"<!-- council:(\S+) -->")
 class GitHubIssues:
     """Ids look like `#12`. A hidden first line holds an item's key, since labels need more than the right to file."""
 
-    name = "GitHub Issues"
-
     def __init__(self, api: GitHubApi, repository: str) -> None:
         if not re.fullmatch(REPOSITORY, repository, re.A):
             raise BadInput(f"`{repository}` is not a GitHub repository. Write owner/name.")
