@@ -3,12 +3,13 @@
 import hmac
 import os
 import re
-from collections.abc import Awaitable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 from council.domain import limits
+from council.domain.base import Json
 from council.domain.shortening import clipped
 from council.hosts.code_host import STATUS_NAME, Conversation
 from council.hosts.description import with_section
@@ -148,9 +149,8 @@ class GitHub:
             await self._api.send("PATCH", self._pull, {"body": updated})
 
     async def status_history(self, commit: str) -> list[tuple[str, str]]:
-        listed = self._api.pages(f"{self._repository}/commits/{quote(commit, safe='')}/statuses")
-        ours = [each async for each in listed if each["context"] == STATUS_NAME]
-        return [(each.get("description") or "", each.get("target_url") or "") for each in ours]
+        ours = self._our_statuses(commit)
+        return [(each.get("description") or "", each.get("target_url") or "") async for each in ours]
 
     async def set_status(self, commit: str, status: CommitStatus) -> None:
         # GitHub refuses four-byte characters here.
@@ -161,10 +161,11 @@ class GitHub:
             "target_url": status.url or None,
             "context": STATUS_NAME,
         }
-        commit = quote(commit, safe="")
-        async for existing in self._api.pages(f"{self._repository}/commits/{commit}/statuses"):  # the newest first
-            if existing["context"] == STATUS_NAME:
-                if all(existing.get(name) == value for name, value in wanted.items()):
-                    return
-                break
-        await self._api.send("POST", f"{self._repository}/statuses/{commit}", wanted)
+        newest = await anext(self._our_statuses(commit), None)
+        if newest is None or any(newest.get(name) != value for name, value in wanted.items()):
+            await self._api.send("POST", f"{self._repository}/statuses/{quote(commit, safe='')}", wanted)
+
+    def _our_statuses(self, commit: str) -> AsyncIterator[Json]:
+        """The newest first."""
+        listed = self._api.pages(f"{self._repository}/commits/{quote(commit, safe='')}/statuses")
+        return (each async for each in listed if each["context"] == STATUS_NAME)
