@@ -21,7 +21,6 @@ from council.render.decision_record import FORMAT, ID, ROLES
 from council.storage.logs import LOG, RECORD
 from council.storage.text import decode
 from council.workspace.decision_records import front_matter, title_in
-from council.workspace.git import Repository
 from council.workspace.named import NamedFiles
 from council.workspace.project_settings import screen_of
 from council.workspace.screen import Screen
@@ -90,8 +89,7 @@ def _from_document(path: Path, cwd: Path) -> Record:
 
 
 def _screened(path: Path, cwd: Path) -> str:
-    repository = Repository.find(cwd)
-    checkout = Checkout(repository) if repository else None
+    checkout = Checkout.find(cwd)
     NamedFiles(pack := Pack(), screen_of(checkout) if checkout else Screen(), checkout).add(str(path), cwd)
     if not pack.sources:
         raise BadInput(f"{path} cannot be followed up: it is {pack.files[0].reason}. {REMEDY}")

@@ -7,7 +7,6 @@ from council.domain.base import Model
 from council.domain.change import Change
 from council.domain.pack import CONVERTED, Image, Pack, Source
 from council.intake.workspace import Workspace
-from council.workspace.git import Repository
 from council.workspace.named import NamedFiles
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout
@@ -41,9 +40,9 @@ class Context(Model):
 
 def inherit_files(draft: Draft, earlier: Context, workspace: Workspace | None) -> None:
     """A file is read again only from the folder that it came from. One that is named again is there already."""
-    repository = Repository.find(workspace.cwd) if workspace else None
-    named = NamedFiles(draft.pack, draft.screen, Checkout(repository) if repository else None)
-    root = repository.root if repository else workspace.cwd.resolve() if workspace else None
+    checkout = Checkout.find(workspace.cwd) if workspace else None
+    named = NamedFiles(draft.pack, draft.screen, checkout)
+    root = checkout.root if checkout else workspace.cwd.resolve() if workspace else None
     on_disk = set(earlier.on_disk) if root and str(root) == earlier.root else set()
     copies: list[Source | Image] = [*earlier.files, *earlier.images]
     for copy in copies:

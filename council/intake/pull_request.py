@@ -25,7 +25,7 @@ from council.workspace.base_rules import excuse, unwanted_by
 from council.workspace.decision_records import likely_paths
 from council.workspace.diff_limit import LEFT_OUT
 from council.workspace.diffs import read_change
-from council.workspace.git import Repository, normalise_origin
+from council.workspace.git import normalise_origin
 from council.workspace.named import NamedFiles
 from council.workspace.packing import gather_archive, rule_paths
 from council.workspace.project_settings import SETTINGS_FILE
@@ -106,11 +106,6 @@ def _gather(
     if head and not request.no_repo:
         draft.pack.warnings += lacking_warnings(head, draft.screen)
     if workspace:
-        repository = Repository.find(workspace.cwd)
-        named = NamedFiles(draft.pack, draft.screen, Checkout(repository) if repository else None)
-        for name in workspace.files:
-            if name == "-":
-                named.add_stdin(workspace.stdin)
-            else:
-                named.add(name, workspace.cwd)
+        named = NamedFiles(draft.pack, draft.screen, Checkout.find(workspace.cwd))
+        named.add_all(workspace.files, workspace.cwd, workspace.stdin)
     return draft

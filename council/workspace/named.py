@@ -3,7 +3,7 @@
 import glob
 import os
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,6 @@ from council.domain.pack import CONTEXT, CONVERTED, IMAGE, OLD_COPY, STDIN, File
 from council.domain.request import InlineFile
 from council.storage.text import decode_file
 from council.workspace.documents import Document, Unusable, bytes_of, document_of, image_of, is_image, is_web_page
-from council.workspace.git import Repository
 from council.workspace.project_settings import screen_of
 from council.workspace.screen import BINARY, CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable
 from council.workspace.secrets import is_credential_file, mask, mask_withheld_hunks
@@ -48,12 +47,13 @@ class NamedFiles:
         else:
             self._note(label, "skipped", "empty" if decoded else BINARY)
 
-    def add_stdin(self, data: bytes | None) -> None:
-        try:
-            if STDIN not in self._labels:
-                self._add_bytes(STDIN, data or b"")
-        except Unusable as unusable:
-            raise unusable.error("Standard input") from None
+    def add_all(self, names: Iterable[str], cwd: Path, stdin: bytes | None, *, artifact: str | None = None) -> None:
+        """`-` stands for `stdin`. The `artifact` goes as source."""
+        for name in names:
+            if name == "-":
+                self._add_stdin(stdin)
+            else:
+                self.add(name, cwd, as_source=name == artifact)
 
     def add(self, name: str, cwd: Path, *, as_source: bool = False) -> None:
         """A file, a folder or a glob, as it was typed. With `as_source`, HTML is not converted."""
@@ -93,6 +93,13 @@ class NamedFiles:
         while label in self._labels:
             label = f"{name} ({(copies := copies + 1)})"
         return label
+
+    def _add_stdin(self, data: bytes | None) -> None:
+        try:
+            if STDIN not in self._labels:
+                self._add_bytes(STDIN, data or b"")
+        except Unusable as unusable:
+            raise unusable.error("Standard input") from None
 
     def _add_upload(self, label: str, name: str, encoded: str, *, as_source: bool) -> None:
         try:
@@ -199,8 +206,8 @@ class NamedFiles:
             return self._home
         root = next((folder for folder in [path, *path.parents] if os.path.lexists(folder / ".git")), None)
         if root and root not in self._checkouts:
-            repository = Repository.find(root)
-            self._checkouts[root] = Checkout(repository) if repository and repository.root == root else None
+            checkout = Checkout.find(root)
+            self._checkouts[root] = checkout if checkout and checkout.root == root else None
         return self._checkouts[root] if root else None
 
     def _label(self, path: Path, cwd: Path) -> str:

@@ -63,11 +63,7 @@ def gather(
         )
 
     named = NamedFiles(pack, draft.screen, checkout)
-    for name in files:
-        if name == "-":
-            named.add_stdin(stdin)
-        else:
-            named.add(name, cwd, as_source=name == artifact)
+    named.add_all(files, cwd, stdin, artifact=artifact)
     for file in request.files:
         named.add_inline(file, as_source=file.path == request.artifact)
 

@@ -15,7 +15,6 @@ from council.domain.models import Tier
 from council.domain.roles import Role
 from council.domain.shortening import clipped
 from council.storage.text import decode
-from council.workspace.git import Repository
 from council.workspace.project_settings import screen_of
 from council.workspace.rules import Tree, why_withheld
 from council.workspace.screen import Screen, printable
@@ -80,18 +79,15 @@ def advisors() -> dict[str, Role]:
 
 def user_roles(home: Path, repository_root: Path | None) -> tuple[list[Role], list[str]]:
     """The user's and the repository's roles and skills, and a warning for each broken file."""
-    return read_roles(home_role_files(home) | (repository_role_files(repository_root) if repository_root else {}))
+    files = home_role_files(home)
+    if repository_root and (checkout := Checkout.find(repository_root)):
+        files |= role_files_in(checkout, screen_of(checkout))
+    return read_roles(files)
 
 
 def home_role_files(home: Path) -> RoleFiles:
     paths = [*sorted(Path.home().glob(".claude/skills/*/SKILL.md")), *sorted(home.glob("roles/*.md"))]
     return {str(path): _read(path) for path in paths}
-
-
-def repository_role_files(root: Path) -> RoleFiles:
-    if not (repository := Repository.find(root)):
-        return {}
-    return role_files_in(checkout := Checkout(repository), screen_of(checkout))
 
 
 def role_files_in(tree: Tree, screen: Screen) -> RoleFiles:

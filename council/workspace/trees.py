@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from council.domain import limits
 from council.domain.errors import BadInput
@@ -28,6 +29,12 @@ class Checkout:
         self.repository = repository
         self.root = repository.root
 
+    @classmethod
+    def find(cls, cwd: Path) -> Self | None:
+        """The one around `cwd`. None outside a repository."""
+        repository = Repository.find(cwd)
+        return cls(repository) if repository else None
+
     @cached_property
     def _listing(self) -> tuple[dict[str, tuple[int, bool]], set[str]]:
         files, ignored = {}, set(self.repository.ignored())
@@ -39,9 +46,9 @@ class Checkout:
             if stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode):
                 files[path] = (found.st_size, stat.S_ISLNK(found.st_mode))
             elif stat.S_ISDIR(found.st_mode):
-                inner = Repository.find(self.root / path)
+                inner = Checkout.find(self.root / path)
                 if inner and inner.root == self.root / path:
-                    inner_files, inner_ignored = Checkout(inner)._listing
+                    inner_files, inner_ignored = inner._listing
                     files |= {f"{path}/{name}": entry for name, entry in inner_files.items()}
                     ignored |= {f"{path}/{name}" for name in inner_ignored}
         return files, ignored
