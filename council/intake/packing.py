@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from council.domain.base import digest
-from council.domain.change import Change
 from council.domain.errors import BadInput
 from council.domain.pack import Pack, Source
 from council.domain.record import Record
@@ -62,34 +61,33 @@ async def pack(
     as_given = fingerprint_of(request)
     request, permit, spec = request.model_copy(deep=True), Permit(), SPECS[request.format]
     change = await asyncio.to_thread(given_change, request.diff) if request.diff is not None else None
-    if workspace and (repository := Repository.find(workspace.cwd)):
+    repository = Repository.find(workspace.cwd) if workspace else None
+    if workspace and repository:
         from_root = patterns_from_root if spec.reads == "change" else paths_from_root
         request.paths = from_root(request.paths, workspace.cwd, repository)
         request.scope = paths_from_root(request.scope, workspace.cwd, repository)
     request.pr = request.pr and pull_request_url(request.pr, workspace)
     is_fetched = bool(request.pr) and change is None
+    if change is None and inherited:
+        change = inherited.context.change
     if is_fetched:
         draft, change = await from_pull_request(request, settings, scratch, permit, workspace)
     elif workspace:
-        draft, change = await from_machine(request, settings, workspace, permit, change or _same_change(inherited))
+        draft, change = await from_machine(request, settings, workspace, permit, change)
     elif request.revisit and inherited:
-        draft, change = (
-            await from_served_repository(request, spec, settings, scratch),
-            change or _same_change(inherited),
-        )
+        draft = await from_served_repository(request, spec, settings, scratch)
     else:
-        draft, change = await asyncio.to_thread(gather_inline, request, spec), change or _same_change(inherited)
-    if (project := draft.pack.project) and draft.pack.monthly_budget is None:
-        has_repository = is_fetched or (workspace and Repository.find(workspace.cwd))
-        if not has_repository:
-            draft.pack.monthly_budget = await remembered_budget(Store(settings.store), project)
+        draft = await asyncio.to_thread(gather_inline, request, spec)
+    has_repository = is_fetched or repository is not None
+    if (project := draft.pack.project) and draft.pack.monthly_budget is None and not has_repository:
+        draft.pack.monthly_budget = await remembered_budget(Store(settings.store), project)
     uploaded_tree: dict[str, str] = {}
     if draft.is_tree_uploaded:
         uploaded_tree = (inherited.context.uploaded_tree if inherited else {}) | dict(draft.tree)
         draft.tree = list(uploaded_tree.items())
-    if change and request.paths and spec.reads == "change":
-        draft.pack.warnings += narrow(change, request.paths)
     if change and spec.reads == "change":
+        if request.paths:
+            draft.pack.warnings += narrow(change, request.paths)
         await asyncio.to_thread(apply_policy, request, draft, change)
     if workspace and workspace.checks and not (permit.checkout and request.fix):
         raise BadInput(
@@ -139,10 +137,6 @@ def _fingerprinted(tree: Iterable[tuple[str, str]], pack: Pack, paths: list[str]
         if any(is_within(path, each) for each in paths or ["."]):
             pack.fingerprint = digest(pack.fingerprint, path, text)
         yield path, text
-
-
-def _same_change(inherited: Inherited | None) -> Change | None:
-    return inherited.context.change if inherited else None
 
 
 def _inherit(draft: Draft, request: Request, inherited: Inherited, workspace: Workspace | None) -> None:
