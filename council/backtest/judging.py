@@ -1,6 +1,6 @@
 """Lists a review's findings for a judge who cannot tell whose they are, and scores the case from the verdict."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from council.backtest.messages import Matches
 from council.domain.backtest import CaseScore, Judgment, Reading
@@ -42,7 +42,7 @@ def score(record: Record, reports: Reports, verdict: Matches | None) -> CaseScor
 
     def alone(member: str) -> Reading:
         own = [each for each in reports[member] if verdict is None or _key(each) in keys]
-        cost = _sum(turn.cost for turn in record.turns if turn.seat == member and turn.phase == "reading")
+        cost = sum((turn.cost for turn in record.turns if turn.seat == member and turn.phase == "reading"), Cost())
         return Reading(caught=bool(verdict and own), blocked=any(f.priority <= threshold for f in own), cost=cost)
 
     members = {member: alone(member) for member in reports}
@@ -67,7 +67,3 @@ def score(record: Record, reports: Reports, verdict: Matches | None) -> CaseScor
 
 def _key(finding: Raised | Finding) -> str:
     return digest(finding.title, finding.why[:300])
-
-
-def _sum(costs: Iterable[Cost]) -> Cost:
-    return sum(costs, Cost())

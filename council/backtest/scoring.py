@@ -1,11 +1,11 @@
 """From scored cases to a row for each member, each pair and the council, and the differences between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal
 
 from council.backtest.intervals import mean, rate, sign_test
-from council.domain.backtest import Backtest, CaseResult, CaseScore, Difference, Reading, Row
+from council.domain.backtest import Backtest, CaseScore, Difference, Reading, Row
 from council.domain.cost import Cost
 
 COUNCIL = "the council"
@@ -14,7 +14,7 @@ MEASURES: tuple[Measure, ...] = ("caught", "blocked", "clean_blocked")
 
 
 def with_rows(backtest: Backtest) -> Backtest:
-    scores = _scores(backtest.cases)
+    scores = [case.score for case in backtest.cases if case.score and case.counts]
     members = list(dict.fromkeys(member for score in scores for member in score.members))
     parts = [[*group] for size in (1, 2) for group in combinations(members, size)]
     differences = [_difference(scores, part, measure, len(parts)) for part in parts for measure in MEASURES]
@@ -23,10 +23,6 @@ def with_rows(backtest: Backtest) -> Backtest:
         rows[-1].members = members
     is_small = not any(each.is_clear for each in differences)
     return backtest.model_copy(update={"rows": rows, "differences": differences, "too_small_to_tell": is_small})
-
-
-def _scores(cases: Sequence[CaseResult]) -> list[CaseScore]:
-    return [case.score for case in cases if case.score and case.counts]
 
 
 def _readings(scores: list[CaseScore], part: list[str]) -> Iterator[tuple[CaseScore, Reading]]:

@@ -6,6 +6,7 @@ from council.backtest.intervals import sign_test
 from council.backtest.scoring import COUNCIL
 from council.domain.backtest import Backtest, CaseResult, Difference, Mean, Rate
 from council.domain.cost import UNPRICED_TOKENS_PER_DOLLAR, dollars
+from council.domain.shortening import clipped
 from council.render.markdown import bullets, joined, line, some, table
 
 LISTED_CASES = 40
@@ -109,7 +110,7 @@ def _sample(cases: list[CaseResult]) -> str:
 
 
 def _subject(case: CaseResult) -> str:
-    return case.subject if len(case.subject) <= 60 else f"{case.subject[:59]}…"
+    return clipped(case.subject, 60)
 
 
 def _kind(case: CaseResult) -> str:

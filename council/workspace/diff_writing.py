@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from difflib import SequenceMatcher, unified_diff
+from io import BytesIO
 
 from council.domain.change import ChangedFile
 from council.domain.errors import EditRefused
@@ -42,8 +43,8 @@ def changed_again(file: ChangedFile, before: str, after: str) -> ChangedFile:
 
 
 def _with_ends(data: bytes) -> list[bytes]:
-    *whole, last = data.split(b"\n")
-    return [line + b"\n" for line in whole] + [last] * bool(last)
+    """Unlike `splitlines`, it ends no line at a bare CR."""
+    return BytesIO(data).readlines()
 
 
 def _edited(real: bytes, before: list[str], after: list[str]) -> list[bytes]:

@@ -13,7 +13,7 @@ from council.domain.base import Json
 from council.domain.errors import BadInput, TooLarge
 from council.domain.pack import Image
 from council.storage.text import Decoded, decode_file
-from council.workspace.converters.child import MOST_SECONDS
+from council.workspace.converters.child import MOST_SECONDS, SEND_PART
 from council.workspace.screen import BINARY, OVERSIZED, printable
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a.{0,20}\0|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*", re.S)
@@ -91,7 +91,7 @@ def text_of_file(label: str, data: bytes) -> str:
 
 def _check_size(data: bytes) -> None:
     if len(data) > limits.CONTEXT_FILE:
-        raise Unusable(OVERSIZED, "Send the part that matters.")
+        raise Unusable(OVERSIZED, SEND_PART)
 
 
 def _converter_for(label: str, data: bytes) -> str | None:
@@ -109,7 +109,7 @@ def _converted(converter: str, data: bytes) -> Json:
     try:
         done = subprocess.run(command, input=data, capture_output=True, env=environment, timeout=MOST_SECONDS)
     except subprocess.TimeoutExpired:
-        raise Unusable(f"over the limit of {MOST_SECONDS} s to convert", "Send the part that matters.") from None
+        raise Unusable(f"over the limit of {MOST_SECONDS} s to convert", SEND_PART) from None
     if done.returncode:
         said = printable(done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200])
         raise Unusable(f"too much for the converter ({said or done.returncode})", "Send a part, or export it as text.")

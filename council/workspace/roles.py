@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath
 
@@ -129,12 +130,10 @@ def read_roles(files: Mapping[str, bytes | str | None]) -> tuple[list[Role], lis
 
 
 def _read(path: Path) -> bytes | None:
-    try:
+    with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
                 return file.read(_LARGEST + 1)
-    except OSError:
-        pass
     return None
 
 

@@ -16,6 +16,7 @@ from council.domain.change import Change
 from council.domain.errors import suggestion
 from council.domain.limits import KB, size_text
 from council.domain.narrowing import covers
+from council.domain.shortening import within_bytes
 from council.workspace.before import file_before
 from council.workspace.screen import normal, printable
 from council.workspace.snapshot import Snapshot, lines_of
@@ -218,7 +219,7 @@ def _shown(path: str, lines: list[str], start: int, end: int, *, numbered: bool 
     end = min(end, len(lines)) if end > 0 else len(lines)
     shown = _fitting(f"{number}\t" * numbered + lines[number - 1] for number in range(start, end + 1))
     if not shown:
-        beginning = lines[start - 1].encode()[:OUTPUT].decode(errors="ignore")
+        beginning = within_bytes(lines[start - 1], OUTPUT)
         after = f" Go on with start_line {start + 1}." if start < len(lines) else ""
         return f"{start}\t{beginning}\n[Line {start} of {path} is cut here; search finds the rest.{after}]"
     last = start + len(shown) - 1

@@ -10,6 +10,7 @@ from council.domain import limits
 
 MOST_MEMORY = 2 * limits.GB
 MOST_SECONDS = 30
+SEND_PART = "Send the part that matters."
 
 
 class Refused(Exception):
@@ -33,9 +34,7 @@ def serve(convert: Callable[[bytes], Mapping[str, object]], *, if_damaged: tuple
 
 def text_result(text: str) -> dict[str, object]:
     if len(data := text.encode(errors="replace")) > limits.CONTEXT_FILE:
-        raise Refused(
-            f"over the limit of {limits.size_text(limits.CONTEXT_FILE)} as text", "Send the part that matters."
-        )
+        raise Refused(f"over the limit of {limits.size_text(limits.CONTEXT_FILE)} as text", SEND_PART)
     return {"text": data.decode().replace("\r\n", "\n")}
 
 
