@@ -13,7 +13,7 @@ from council.hosts.pull_request import CommitStatus, Person, PullDiff, PullRef, 
 STATUS_NAME = "council"
 
 
-class Conversation(Protocol):
+class PullConversation(Protocol):
     """The comments on one pull request."""
 
     async def posted(self) -> list[Posted]:
@@ -35,7 +35,7 @@ class CodeHost(Protocol):
     key: ClassVar[str]
     name: ClassVar[str]
     example_url: ClassVar[str]
-    conversation: Conversation
+    conversation: PullConversation
 
     def __init__(self, ref: PullRef) -> None:
         """With the address and the credentials that the environment holds."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from council.domain.base import Model
 from council.domain.change import Line
 from council.hosts.harmless import can_suggest, harmless
-from council.hosts.tracker import shortened
+from council.hosts.tracker import truncated
 
 _MARK = re.compile(r"<!-- council:([\w .:%-]+) -->")
 MOST_CHARACTERS = 8_000
@@ -45,7 +45,7 @@ class Posted(Model):
 
 def marked(keys: Iterable[str], text: str, length: int) -> str:
     mark = f"<!-- council:{' '.join(keys)} -->\n\n"
-    return mark + shortened(harmless(text), length - len(mark))
+    return mark + truncated(harmless(text), length - len(mark))
 
 
 def keys_of(body: str | None) -> list[str]:
@@ -67,7 +67,7 @@ def gathered(introduction: str, comments: Sequence[Comment], length: int) -> lis
     pages: list[tuple[list[str], list[str]]] = [([], [introduction])]
     used = len(introduction) + 100
     for comment in comments:
-        text = shortened(comment.text, MOST_CHARACTERS)
+        text = truncated(comment.text, MOST_CHARACTERS)
         size = len(harmless(text)) + len(" ".join(comment.keys)) + 10
         if used + size > length:
             pages.append(([], [introduction]))

@@ -5,7 +5,7 @@ import re
 from council.domain.fences import outside_code
 from council.hosts.errors import HostError
 from council.hosts.harmless import harmless
-from council.hosts.tracker import shortened
+from council.hosts.tracker import truncated
 
 HEADING = "## Council review"
 _END = "<!-- end of council review -->"
@@ -33,7 +33,7 @@ def with_section(body: str, markdown: str, length: int) -> str:
     room = length - len(before + after + HEADING + _END) - 8 * len(newline)
     if room < min(len(text), _LEAST_ROOM):
         raise HostError("The pull request's description leaves no room for the review. Shorten it.")
-    return (newline * 2).join(filter(None, (before, HEADING, shortened(text, room), _END, after)))
+    return (newline * 2).join(filter(None, (before, HEADING, truncated(text, room), _END, after)))
 
 
 def _around(body: str) -> tuple[str, str]:

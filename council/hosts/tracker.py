@@ -58,10 +58,10 @@ class Tracker(Protocol):
 
 
 def source(label: str, text: str) -> Source:
-    return Source(kind="tracker", label=label, text=shortened(text.strip(), SOURCE_CHARACTERS))
+    return Source(kind="tracker", label=label, text=truncated(text.strip(), SOURCE_CHARACTERS))
 
 
-def shortened(text: str, length: int) -> str:
+def truncated(text: str, length: int) -> str:
     """At most `length` characters, which say so when some were left out."""
     notice = "\n\n[The rest is left out.]"
     return text if len(text) <= length else text[: length - len(notice)] + notice

@@ -20,7 +20,7 @@ from council.workspace.file_kinds import is_named_as_source
 from council.workspace.git import Repository, normalise_origin
 from council.workspace.revisions import Ends, branch_ends, is_range, range_ends
 
-UNLISTED = "past the code host's limit on a list: review it from a checkout"
+PAST_HOST_LIMIT = "past the code host's limit on a list: review it from a checkout"
 """Of the one entry that stands for such files. They may be anywhere, so no pattern rules it out."""
 
 
@@ -115,7 +115,7 @@ def narrow(change: Change, patterns: list[str]) -> list[str]:
     """Keeps the files that the patterns cover. Returns a warning if some pattern fits none."""
     if change.kind == "plan":
         raise BadInput("Paths narrow a diff, and this text is a plan. Leave them out, or use --focus.")
-    kept = [f for f in change.files if f.reason == UNLISTED or any(covers(patterns, name) for name in f.names)]
+    kept = [f for f in change.files if f.reason == PAST_HOST_LIMIT or any(covers(patterns, name) for name in f.names)]
     if not kept:
         changed = some([file.path for file in change.files], 5)
         rest = f"The change is to {changed}. Name one of them." if changed else "Nothing has changed."

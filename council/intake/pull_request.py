@@ -13,7 +13,7 @@ from council.hosts.code_host import CodeHost
 from council.hosts.errors import HostError
 from council.hosts.pull_request import PullDiff, PullRequest
 from council.hosts.registry import open_host, parse_pull, serves, settings_for, unserved
-from council.intake.change import UNLISTED
+from council.intake.change import PAST_HOST_LIMIT
 from council.intake.host_tree import fetch_tree, lacking_warnings
 from council.intake.pull_request_files import complete_files
 from council.intake.pull_request_imports import with_imports
@@ -73,7 +73,7 @@ async def from_pull_request(
     await asyncio.to_thread(excuse, change, draft.screen)
     if diff.unlisted:
         unlisted = f"{diff.unlisted:,} files that are not listed"
-        change.files.append(ChangedFile(path=unlisted, state="skipped", reason=UNLISTED))
+        change.files.append(ChangedFile(path=unlisted, state="skipped", reason=PAST_HOST_LIMIT))
     if len(wanted) > MOST_RULE_PATHS:
         draft.pack.warnings.append(f"Rules were fetched from the {MOST_RULE_PATHS} widest of {len(wanted)} places.")
     change.base, change.head, change.target = pull.base, pull.head, pull.target_branch

@@ -19,7 +19,7 @@ _SETTING = re.compile(r"([-!]?)([\w-]+)(?:=(.*))?")
 _EVERYTHING = re.compile(r"[*/]+|[*/]*\*\.\*")
 
 
-class Rule(NamedTuple):
+class LinguistRule(NamedTuple):
     parts: list[str]
     reason: str
     is_set: bool
@@ -41,7 +41,7 @@ class LinguistMarks:
         return next((reason for reason, is_set in marks.items() if is_set), None)
 
 
-def _rules(data: bytes, *, is_root: bool) -> list[Rule]:
+def _rules(data: bytes, *, is_root: bool) -> list[LinguistRule]:
     rules = []
     for line in (decode(data) or "").split("\n") if b"linguist-" in data else ():
         if not (found := _LINE.match(line)):
@@ -51,7 +51,7 @@ def _rules(data: bytes, *, is_root: bool) -> list[Rule]:
         for setting in filter(None, map(_SETTING.fullmatch, found[2].split())):
             is_set = not setting[1] and setting[3] != "false"
             if setting[2] in _REASONS and not (is_set and is_root and _EVERYTHING.fullmatch(pattern)):
-                rules.append(Rule(parts, _REASONS[setting[2]], is_set))
+                rules.append(LinguistRule(parts, _REASONS[setting[2]], is_set))
     return rules
 
 

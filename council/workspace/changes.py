@@ -25,7 +25,7 @@ _HEADER_BYTES = 4000
 _SUBMODULE_MODE = "160000"
 
 
-class Version(NamedTuple):
+class TreeEntry(NamedTuple):
     """A path at one end of the change."""
 
     mode: str = "000000"
@@ -65,8 +65,8 @@ class Comparison:
 
     def __init__(self, repository: Repository, ends: Ends, is_unwanted: Callable[[str], bool]) -> None:
         self._repository, self._root, self._ends, self._is_unwanted = repository, repository.root, ends, is_unwanted
-        self._before: dict[str, Version] = {}
-        self._after: dict[str, Version] = {}
+        self._before: dict[str, TreeEntry] = {}
+        self._after: dict[str, TreeEntry] = {}
 
     def files(self) -> list[ChangedFile]:
         others = ("ls-files", "-z", "--others", "--exclude-standard")
@@ -100,11 +100,11 @@ class Comparison:
             listing = split_names(run_git(self._root, *_DIFF, *raw, *compared, env=env))
         for facts, path in zip(listing[::2], listing[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
-            self._before[path], self._after[path] = Version(old_mode, old_id), Version(new_mode, new_id)
+            self._before[path], self._after[path] = TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id)
         return read_change(diff).files
 
     def _versions(self, files: list[ChangedFile]) -> Iterator[tuple[ChangedFile, bytes, bytes]]:
-        before = self._stored([self._before.get(file.old_path or file.path, Version()) for file in files], MOST_BYTES)
+        before = self._stored([self._before.get(file.old_path or file.path, TreeEntry()) for file in files], MOST_BYTES)
         after = (
             self._stored([self._after[file.path] for file in files], MOST_BYTES)
             if self._ends.end
@@ -112,7 +112,7 @@ class Comparison:
         )
         return zip(files, before, after, strict=True)
 
-    def _stored(self, versions: list[Version], most: int) -> Iterator[bytes]:
+    def _stored(self, versions: list[TreeEntry], most: int) -> Iterator[bytes]:
         contents = self._repository.beginnings([version.id for version in versions if version.is_file], most)
         return (next(contents) if version.is_file else b"" for version in versions)
 
@@ -131,7 +131,7 @@ class Comparison:
 
     def _inside(self, pointer: ChangedFile) -> list[ChangedFile]:
         """A submodule's own changes. If its commits are not at hand, its pointer stays unread."""
-        folder, before = self._root / pointer.path, self._before.get(pointer.old_path or pointer.path, Version())
+        folder, before = self._root / pointer.path, self._before.get(pointer.old_path or pointer.path, TreeEntry())
         inner = Repository.find(folder) if folder.is_dir() else None
         start = before.id if before.mode == _SUBMODULE_MODE else None
         end = self._after[pointer.path].id if self._ends.end else None

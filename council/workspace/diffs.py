@@ -23,7 +23,7 @@ from council.workspace.secrets import is_credential_file, mask, mask_file, mask_
 NOT_SHOWN = "the diff calls it binary, and it may be text: review it from its repository"
 SUBMODULE = "a submodule whose commits are not at hand: run `git submodule update`, and review the branch"
 MOVED_OUT_OF_SIGHT = "edited, and moved to or from a withheld name"
-NO_PATCH = "no part of the diff: pass it as --intent, or review it by itself as a plan"
+BESIDE_THE_DIFF = "no part of the diff: pass it as --intent, or review it by itself as a plan"
 TOO_LARGE = "too large for the diff's limit"
 
 _SUMMARY = re.compile(r" \d+ files? changed(?:, \d+ \w+\([+-]\))+")
@@ -49,7 +49,7 @@ def read_change(data: bytes | str, *, masked: bool = True) -> Change:
         return Change() if COMMIT.match(lines[0]) else Change(kind="plan", plan=_plan(lines))
     files = [_changed_file(patches, reason, masked) for patches, reason in _by_file(diff.patches)]
     if has_text_of_its_own(lines[gap] for gap in diff.gaps):
-        files.append(ChangedFile(path="the text beside the diff", state="skipped", reason=NO_PATCH))
+        files.append(ChangedFile(path="the text beside the diff", state="skipped", reason=BESIDE_THE_DIFF))
     return Change(files=files, subjects=[mask(subject) for subject in _decoded(diff.subjects)])
 
 

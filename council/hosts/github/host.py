@@ -11,7 +11,7 @@ from urllib.parse import quote
 from council.domain import limits
 from council.domain.base import Json
 from council.domain.shortening import clipped
-from council.hosts.code_host import STATUS_NAME, Conversation
+from council.hosts.code_host import STATUS_NAME, PullConversation
 from council.hosts.description import with_section
 from council.hosts.errors import HostError
 from council.hosts.events import HostEvent
@@ -36,7 +36,7 @@ class GitHub:
         self._ref, self._api = ref, GitHubApi.for_repository(ref.repository)
         self._repository = f"/repos/{ref.repository}"
         self._pull = f"{self._repository}/pulls/{ref.number}"
-        self.conversation: Conversation = Reviews(self._api, ref)
+        self.conversation: PullConversation = Reviews(self._api, ref)
 
     @classmethod
     def parse(cls, url: str) -> PullRef | None:

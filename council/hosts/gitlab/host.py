@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from council.domain import limits
 from council.domain.base import Json
-from council.hosts.code_host import STATUS_NAME, Conversation
+from council.hosts.code_host import STATUS_NAME, PullConversation
 from council.hosts.description import with_section
 from council.hosts.errors import HostError
 from council.hosts.events import HostEvent
@@ -36,7 +36,7 @@ class GitLab:
     def __init__(self, ref: PullRef) -> None:
         self._ref, self._api = ref, GitLabApi.from_environment()
         self._project, self._merge = project_path(ref), merge_request_path(ref)
-        self.conversation: Conversation = Discussions(self._api, ref)
+        self.conversation: PullConversation = Discussions(self._api, ref)
 
     @classmethod
     def parse(cls, url: str) -> PullRef | None:
