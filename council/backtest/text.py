@@ -39,7 +39,7 @@ def report_text(backtest: Backtest) -> str:
     ]
     return joined(
         f"# Backtest {backtest.id}",
-        _standing(backtest),
+        _unfinished_notice(backtest),
         f"It counts {_sample(counted)}. It spent {backtest.spent} of a cap of {dollars(backtest.cap)}.",
         table(("Reviewer", "Caught", "Blocked", "Clean changes blocked", "Cost a change"), rows) if rows else None,
         _conclusion(backtest) if rows else None,
@@ -62,7 +62,7 @@ def result_of(case: CaseResult) -> str:
     return f"regression: {result}" + f"; raised by {some(finders)}" * bool(finders)
 
 
-def _standing(backtest: Backtest) -> str | None:
+def _unfinished_notice(backtest: Backtest) -> str | None:
     unfinished = sum(case.score is None for case in backtest.cases)
     if not unfinished:
         return None

@@ -62,7 +62,7 @@ def inline_body(comment: Comment, fence: str) -> str:
     return "\n".join([body, "", f"```{fence}", *([code.removesuffix("\n")] if code else []), "```"])
 
 
-def gathered(introduction: str, comments: Sequence[Comment], length: int) -> list[str]:
+def review_bodies(introduction: str, comments: Sequence[Comment], length: int) -> list[str]:
     """Bodies of at most `length` characters that hold these comments, each whole. Nearly always one is enough."""
     pages: list[tuple[list[str], list[str]]] = [([], [introduction])]
     used = len(introduction) + 100

@@ -22,6 +22,7 @@ from council.settings import Settings
 from council.storage.permits import Permit
 from council.workspace.attributes import ATTRIBUTES_FILE
 from council.workspace.base_rules import excuse, unwanted_by
+from council.workspace.binary_recheck import is_called_binary
 from council.workspace.decision_records import likely_paths
 from council.workspace.diff_limit import LEFT_OUT
 from council.workspace.diffs import read_change
@@ -29,7 +30,6 @@ from council.workspace.git import normalise_origin
 from council.workspace.named import NamedFiles
 from council.workspace.packing import gather_archive, rule_paths
 from council.workspace.project_settings import SETTINGS_FILE
-from council.workspace.rereading import is_called_binary
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, Tarball

@@ -9,8 +9,8 @@ from council.findings.parts import NO_PATCH
 from council.hosts.code_host import CodeHost
 from council.hosts.pull_request import PullRequest
 from council.storage.text import decode
+from council.workspace.binary_recheck import MOST_BYTES, reread
 from council.workspace.diffs import NOT_SHOWN
-from council.workspace.rereading import MOST_BYTES, reread
 from council.workspace.trees import Tarball
 
 MOST_FETCHED = 30

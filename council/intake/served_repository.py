@@ -12,7 +12,7 @@ from council.hosts.registry import open_host, pull_of_project, serves
 from council.intake.host_tree import fetch_tree, lacking_warnings
 from council.intake.pull_request import MOST_RULE_PATHS
 from council.settings import Settings
-from council.workspace.packing import gather_inline, gather_tarball, rule_paths
+from council.workspace.packing import gather_default_branch, gather_inline, rule_paths
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Tarball
 
@@ -29,7 +29,7 @@ async def from_served_repository(request: Request, spec: FormatSpec, settings: S
         async with open_host(ref) as host:
             tree = await fetch_tree(host, DEFAULT_BRANCH, scratch)
             await _add_lacking_rules(host, tree)
-        draft = await asyncio.to_thread(gather_tarball, request, spec, tree)
+        draft = await asyncio.to_thread(gather_default_branch, request, spec, tree)
         draft.pack.warnings += lacking_warnings(tree, draft.screen)
         return draft
     except (HostError, BadInput) as error:

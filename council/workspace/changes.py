@@ -10,10 +10,10 @@ from typing import NamedTuple
 from council.domain.change import Change, ChangedFile
 from council.domain.errors import BadInput
 from council.domain.unread import GENERATED
+from council.workspace.binary_recheck import MOST_BYTES, is_called_binary, reread
 from council.workspace.diff_limit import check_diff_size, read_within_limit
 from council.workspace.diffs import SUBMODULE, keeps_generated_mark, read_change
 from council.workspace.git import INDEX, Repository, git_output, run_git, split_names
-from council.workspace.rereading import MOST_BYTES, is_called_binary, reread
 from council.workspace.revisions import Ends, branch_ends
 from council.workspace.screen import printable
 from council.workspace.secrets import mask

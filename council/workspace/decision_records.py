@@ -112,7 +112,7 @@ def title_in(text: str) -> str:
 def add_from_tree(draft: Draft, tree: WholeTree, topic: str) -> None:
     wanted = record_paths(tree.paths, named_folder(tree.read))
     if wanted := [path for path in wanted if _may_go(draft, path)][:MOST_READ]:
-        texts = dict(tree.texts(_Only(wanted)))
+        texts = dict(tree.texts(_OnlyThesePaths(wanted)))
         _add(draft, {path: texts[path] for path in wanted if path in texts}, topic)
 
 
@@ -127,7 +127,7 @@ def add_from_files(draft: Draft, files: Mapping[str, bytes], topic: str) -> None
     _add(draft, {path: decode(files[path]) or "" for path in wanted}, topic)
 
 
-class _Only(Screen):
+class _OnlyThesePaths(Screen):
     def __init__(self, paths: Collection[str]) -> None:
         super().__init__()
         self._paths = set(paths)

@@ -9,7 +9,7 @@ from council.domain.change import ChangedFile
 from council.domain.errors import EditRefused
 from council.domain.pack import MASK
 from council.storage.text import decode
-from council.workspace.before import rows_before
+from council.workspace.file_before import rows_before
 from council.workspace.secrets import mask, mask_file
 from council.workspace.snapshot import lines_of
 

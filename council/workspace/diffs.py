@@ -12,9 +12,9 @@ from council.domain.errors import BadInput
 from council.domain.unread import BINARY, CREDENTIAL, GENERATED, LINK_OUT, LOCK_FILE
 from council.storage.text import NUL_SHOWN, Decoded, decode, decode_file
 from council.workspace.bulk import BULK, is_bulk, without_images
-from council.workspace.diff_asides import DIFF_START, NOTICES, has_text_of_its_own
 from council.workspace.diff_limit import LEFT_OUT, check_diff_size
 from council.workspace.diff_names import NO_FILE
+from council.workspace.diff_prose import DIFF_START, NOTICES, has_text_of_its_own
 from council.workspace.diff_syntax import COMMIT, DiffReader, Patch
 from council.workspace.file_kinds import generated_mark, is_named_as_binary, is_named_as_source, why_not_source
 from council.workspace.secrets import is_credential_file, mask, mask_file, mask_withheld_hunks

@@ -17,7 +17,7 @@ from council.workspace.git import INDEX, Repository
 from council.workspace.named import NamedFiles
 from council.workspace.project_settings import SETTINGS_FILE, ProjectSettings, project_settings, settings_of
 from council.workspace.roles import home_role_files, read_roles, role_files_in
-from council.workspace.rules import RULE_NAMES, Fetched, add_rules, rule_files
+from council.workspace.rules import RULE_NAMES, FetchedFiles, add_rules, rule_files
 from council.workspace.screen import Screen, normal, printable
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
@@ -83,8 +83,8 @@ def gather(
     return draft
 
 
-def gather_tarball(request: Request, spec: FormatSpec, tree: Tarball) -> Draft:
-    """As `gather` does from a checkout. Its file must stay until the snapshot is written."""
+def gather_default_branch(request: Request, spec: FormatSpec, tree: Tarball) -> Draft:
+    """From a tarball, as `gather` does from a checkout. Its file must stay until the snapshot is written."""
     draft = _begin(request, tree.read, settings_of(tree))
     _add_inline(draft, request)
     draft.pack.roles, draft.pack.warnings = read_roles(role_files_in(tree, draft.screen))
@@ -109,11 +109,11 @@ def gather_archive(request: Request, spec: FormatSpec, head: Tarball | None, bas
     """From a tarball of a pull request's head, which must stay until the snapshot is written."""
     draft = _begin(request, base_files.get)
     _add_inline(draft, request)
-    draft.pack.roles, draft.pack.warnings = read_roles(role_files_in(Fetched(base_files), draft.screen))
+    draft.pack.roles, draft.pack.warnings = read_roles(role_files_in(FetchedFiles(base_files), draft.screen))
     if head and spec.reads_project and not request.no_repo:
         _check_paths(request.scope, [*head.paths, *head.lacking])
         draft.tree = head.texts(draft.screen)
-        add_rules(draft, Fetched(base_files), rule_files(base_files, for_review=True))
+        add_rules(draft, FetchedFiles(base_files), rule_files(base_files, for_review=True))
         decision_records.add_from_files(draft, base_files, topic_of(request, ()))
     return draft
 

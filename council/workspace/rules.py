@@ -32,7 +32,7 @@ _MARKDOWN = MarkdownIt("commonmark").disable("emphasis")  # `__init__.py` is a n
 
 
 @dataclass
-class Fetched:
+class FetchedFiles:
     """Some files of a commit on a code host."""
 
     files: Mapping[str, bytes]
@@ -48,7 +48,7 @@ class Fetched:
         return self.files.get(path)
 
 
-Tree = WholeTree | Fetched
+Tree = WholeTree | FetchedFiles
 
 
 def rule_files(paths: Iterable[str], *, for_review: bool) -> list[str]:

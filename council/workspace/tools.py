@@ -17,7 +17,7 @@ from council.domain.errors import suggestion
 from council.domain.limits import KB, size_text
 from council.domain.narrowing import covers
 from council.domain.shortening import within_bytes
-from council.workspace.before import file_before
+from council.workspace.file_before import file_before
 from council.workspace.screen import normal, printable
 from council.workspace.snapshot import Snapshot, lines_of
 from council.workspace.tool import Tool

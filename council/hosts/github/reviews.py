@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from council.domain.base import Json
 from council.domain.change import Line
-from council.hosts.comments import Comment, Lines, Posted, gathered, inline_body, keys_of, marked
+from council.hosts.comments import Comment, Lines, Posted, inline_body, keys_of, marked, review_bodies
 from council.hosts.errors import HostError
 from council.hosts.github.api import BODY_CHARACTERS, GitHubApi
 from council.hosts.pull_request import PullRef, PullRequest
@@ -45,7 +45,7 @@ class Reviews:
             await self._post(pull.head, introduction, [], [each for each in comments if done.isdisjoint(each.keys)])
 
     async def _post(self, commit: str, introduction: str, inline: list[Json], apart: Sequence[Comment]) -> None:
-        for at, body in enumerate(gathered(introduction, apart, BODY_CHARACTERS)):
+        for at, body in enumerate(review_bodies(introduction, apart, BODY_CHARACTERS)):
             review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": [] if at else inline}
             await self._api.send("POST", f"{self._pull}/reviews", review)
 

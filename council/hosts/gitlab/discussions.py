@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from council.hosts.comments import Comment, Lines, Posted, gathered, inline_body, keys_of, marked
+from council.hosts.comments import Comment, Lines, Posted, inline_body, keys_of, marked, review_bodies
 from council.hosts.errors import HostError
 from council.hosts.gitlab.api import BODY_CHARACTERS, GitLabApi, merge_request_path
 from council.hosts.pull_request import PullRef, PullRequest
@@ -31,7 +31,7 @@ class Discussions:
 
     async def post_review(self, pull: PullRequest, introduction: str, comments: Sequence[Comment]) -> None:
         apart = [each for each in comments if not (each.lines and await self._start_thread(pull, each, each.lines))]
-        for body in gathered(introduction, apart, BODY_CHARACTERS) if apart else ():
+        for body in review_bodies(introduction, apart, BODY_CHARACTERS) if apart else ():
             await self._api.send("POST", f"{self._merge}/notes", {"body": body})
 
     async def _start_thread(self, pull: PullRequest, comment: Comment, lines: Lines) -> bool:
