@@ -91,7 +91,7 @@ class Meeting:
         if not (asks := self._reseatings.staying(asks, 0)):
             return []
         journal, stage = self.session.journal, asks[0].stage
-        reserve = 0.0 if reserved else self.log_reserve(len(asks))
+        reserve = 0.0 if reserved else self._log_reserve(len(asks))
         shares = Shares(self.budget, self.estimate, stage, reserve, reserved=reserved)
         await self.budget.open_stage(stage, self.estimate(asks), reserve, reserved=reserved)
         self.session.check_halt()
@@ -125,7 +125,7 @@ class Meeting:
         ]
         return estimates.wave_cost(calls, self.card.brief_tokens).against_cap
 
-    def log_reserve(self, further_replies: int = 0) -> float:
+    def _log_reserve(self, further_replies: int) -> float:
         heard = 0 if self.spec.has_findings else sum(said.tokens for said in self.heard)
         return estimates.log_reserve(
             self.card, heard + min(further_replies, len(self.card.seats)) * estimates.REPLY_TOKENS
@@ -165,7 +165,7 @@ class Meeting:
                 return
             amendments.append(amendment)
 
-    async def preview(self, *, amendable: bool = True) -> str | None:
+    async def preview(self) -> str | None:
         """The user's amendment, or None on `save`."""
         if (items := items_of(self.record, self.spec, filing=self.request.files_items)) != self.record.items:
             self.session.emit(ItemsListed(items=items))
@@ -174,7 +174,7 @@ class Meeting:
         if not self.request.unattended:
             log = (await self.session.run_local_activity(DRAFT_LOG, self.record)).log
             self.session.emit(LogDrafted(log=log))
-        verbs = ["save", "amend", "discard"] if amendable else ["save", "discard"]
+        verbs = ["save", "amend", "discard"]
         command: Command = await self.gates.choose("log", "log", log, verbs, _whole, unattended="save")
         if command.verb == "discard":
             raise Stopped("discarded", "The user discarded the log.")

@@ -53,17 +53,17 @@ def near_the_budget(standing: Standing) -> Message:
 
 def revisit_opened(settings: Settings, revisit: Revisit) -> Message:
     note = "A follow-up waits at its card. It spends nothing until you approve that."
-    return _revisit(revisit, "It is time to revisit a decision", note, _way_to(settings, revisit.id, "attach"))
+    return _revisit(revisit, note, _way_to(settings, revisit.id, "attach"))
 
 
 def revisit_refused(settings: Settings, revisit: Revisit) -> Message:
     """The cause can quote a file, so it stays out of the message."""
     note = "Its follow-up could not be opened. `council list` says why."
-    return _revisit(revisit, "It is time to revisit a decision", note, _way_to(settings, revisit.council, "show"))
+    return _revisit(revisit, note, _way_to(settings, revisit.council, "show"))
 
 
-def _revisit(revisit: Revisit, title: str, *lines: str) -> Message:
-    return Message(title=title, body="\n".join([_inert(revisit.title), *lines]))
+def _revisit(revisit: Revisit, *lines: str) -> Message:
+    return Message(title="It is time to revisit a decision", body="\n".join([_inert(revisit.title), *lines]))
 
 
 def _about(settings: Settings, council: Summary, title: str, command: str, note: str = "") -> Message:

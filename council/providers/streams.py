@@ -19,7 +19,7 @@ MOST_KEPT = 10 * MB
 
 @dataclass
 class Completion:
-    on_first_byte: Callable[[], None] = lambda: None
+    on_first_byte: Callable[[], None]
     begun: bool = False
     usage: Usage | None = None
     served_by: str | None = None
