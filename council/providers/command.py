@@ -19,7 +19,7 @@ from council.providers.processes import tethered
 from council.providers.served import check_served
 from council.providers.sign_ins import whole_command
 from council.providers.spec import DEFAULT_MODEL, Spec
-from council.providers.wire import Exchange, Prompt, ProviderError, ToolCall
+from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
 
 MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]*")
@@ -29,7 +29,7 @@ RATE_LIMITED = re.compile(r"\b429\b|rate.limit|too many requests", re.I)
 PASSING = re.compile(r"\b(50[0234]|529)\b|overloaded|disconnected|connection (error|reset)|timed out", re.I)
 
 
-class Adapter:
+class Adapter(Provider):
     def __init__(self, spec: Spec, settings: Settings) -> None:
         self._spec, self._settings = spec, settings
 
@@ -63,9 +63,6 @@ class Adapter:
 
     def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         return []
-
-    def user_says(self, text: str) -> list[Json]:
-        return [{"role": "user", "content": text}]
 
     async def close(self) -> None:
         """Each call ends its own process."""

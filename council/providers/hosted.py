@@ -24,7 +24,7 @@ from council.providers.learning import Learning
 from council.providers.served import check_served
 from council.providers.spec import DEFAULT_MODEL, Spec
 from council.providers.streams import Completion
-from council.providers.wire import Exchange, Prompt, ProviderError
+from council.providers.wire import Exchange, Prompt, Provider, ProviderError
 from council.settings import Settings
 
 HANDSHAKE_SECONDS = 20
@@ -36,7 +36,7 @@ BAD_KEY = re.compile(r"(valid|incorrect|missing)\W+(api.)?key|key\W+(is )?(inval
 NO_TOOLS = "You have no tools in this call. Answer from what you were given, and say what you could not check."
 
 
-class Hosted(ABC):
+class Hosted(Provider, ABC):
     sdk: ModuleType
     """The two SDKs name their errors and streams alike."""
 
@@ -148,9 +148,6 @@ class Hosted(ABC):
             if text == "":
                 raise ProviderError(f"{self.spec.title} gave an empty answer. Try again.", retry="soon")
             return Exchange(reply.replay, reply.usage, text, notices=notices)
-
-    def user_says(self, text: str) -> list[Json]:
-        return [{"role": "user", "content": text}]
 
     async def close(self) -> None:
         await self.client.close()

@@ -18,7 +18,7 @@ from council.providers.failures import quoted
 from council.providers.processes import tethered
 from council.providers.spec import Spec
 from council.providers.weights import download
-from council.providers.wire import Exchange, Prompt, ProviderError, ToolCall
+from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
 
 OUTPUT_TOKENS = 8000
@@ -28,7 +28,7 @@ TUNING = {
 }
 
 
-class Adapter:
+class Adapter(Provider):
     """Keeps one model in memory, with its prefix cache, until another is asked for or a call is dropped."""
 
     def __init__(self, spec: Spec, settings: Settings) -> None:
@@ -69,9 +69,6 @@ class Adapter:
 
     def tool_results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         return []
-
-    def user_says(self, text: str) -> list[Json]:
-        return [{"role": "user", "content": text}]
 
     async def close(self) -> None:
         self._loaded = None

@@ -96,5 +96,6 @@ class Provider(Protocol):
 
     def user_says(self, text: str) -> list[Json]:
         """The history items for one more message from us."""
+        return [{"role": "user", "content": text}]
 
     async def close(self) -> None: ...
