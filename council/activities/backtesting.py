@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from council.activities.conversation import stored_answer
+from council.activities.conversation import stored_reply
 from council.activities.dependencies import Dependencies
 from council.activities.stored_answers import all_answers, stored_cost
 from council.backtest import judging
@@ -107,8 +107,8 @@ async def _reports(deps: Dependencies, record: Record) -> dict[str, list[Raised]
     reports: dict[str, list[Raised]] = {}
     for turn in sorted(record.turns, key=lambda turn: ([s.role for s in record.seats].index(turn.seat), turn.topic)):
         if turn.phase == "reading":
-            answer = await stored_answer(deps, record.id, turn.ref)
-            reports.setdefault(turn.seat, []).extend(Report.model_validate(answer.reply).findings)
+            report = await stored_reply(deps, record.id, turn.ref, Report)
+            reports.setdefault(turn.seat, []).extend(report.findings)
     return reports
 
 

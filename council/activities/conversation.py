@@ -19,7 +19,7 @@ from council.domain.fences import fenced
 from council.domain.replies.base import Reply
 from council.intake.case import Case
 from council.meeting.messages import Call
-from council.meeting.reply_schema import read_reply
+from council.meeting.reply_schema import R, read_reply
 from council.planning.estimates import OUTPUT_TOKENS
 from council.providers.answers import schema_request
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError
@@ -81,6 +81,10 @@ def answer_key(ref: str) -> str:
 
 async def stored_answer(deps: Dependencies, council: str, ref: str) -> Progress:
     return Progress.model_validate_json(await deps.need(council, answer_key(ref)))
+
+
+async def stored_reply(deps: Dependencies, council: str, ref: str, kind: type[R]) -> R:
+    return kind.model_validate((await stored_answer(deps, council, ref)).reply)
 
 
 @dataclass

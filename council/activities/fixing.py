@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from council.activities.conversation import stored_answer
+from council.activities.conversation import stored_reply
 from council.activities.dependencies import Dependencies
 from council.domain.change import Change, ChangedFile
 from council.domain.cost import tokens_in
@@ -50,7 +50,7 @@ async def apply_edits(deps: Dependencies, given: ApplyEdits) -> Applied:
     council, folder = given.place.council, deps.store.council(given.place.council)
     if applied := await folder.load(key := f"fixes/{given.answer}.json", Applied):
         return applied
-    edits = Repair.model_validate((await stored_answer(deps, council, given.answer)).reply).edits
+    edits = (await stored_reply(deps, council, given.answer, Repair)).edits
     first = await deps.case(Place(council=council, snapshot=given.place.origin or given.place.snapshot))
     tree = FixedTree(first, await deps.case(given.place), deps.permit(given.place).checkout)
     applied = Applied(snapshot=given.place.snapshot, edited=given.edited)

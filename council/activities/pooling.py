@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from council.activities.conversation import stored_answer
+from council.activities.conversation import stored_reply
 from council.activities.dependencies import Dependencies
 from council.activities.remembering import known_to, known_today
 from council.domain.cost import tokens_in
@@ -35,10 +35,7 @@ async def pool_findings(deps: Dependencies, given: Pool) -> Pooled:
     changed = given.earlier is not None or bool(case.change and not known.ledger.is_of(case.change))
     if given.earlier is not None:
         known.ledger.findings, known.ledger.settled = [*map(undismissed, apart(given.earlier))], []
-    reports = [
-        (each.seat, Report.model_validate((await stored_answer(deps, council, each.answer)).reply))
-        for each in given.reports
-    ]
+    reports = [(each.seat, await stored_reply(deps, council, each.answer, Report)) for each in given.reports]
     raised = [(seat, each) for seat, report in reports for each in _wanted(report, given, audit=not case.change)]
     code = Code(case.change, case.snapshot.read, case.snapshot.matching)
     known.ledger.settled += _out_of_sight(known.ledger, case)
@@ -75,10 +72,8 @@ async def pool_findings(deps: Dependencies, given: Pool) -> Pooled:
 async def catch_up(deps: Dependencies, given: CatchUp) -> CaughtUp:
     """A review must not pass a diff that an overlapping one has failed meanwhile."""
     case = await deps.case(given.place)
-    then, today = (
-        await known_to(deps, given.place.council, case),
-        await known_today(deps.store, given.place.council, case),
-    )
+    then = await known_to(deps, given.place.council, case)
+    today = await known_today(deps.store, given.place.council, case)
     news = set(today.ledger.settled) - set(then.ledger.settled) - {each.id for each in today.dismissed}
     places = {place.id: place for place in apart(given.findings)}
     code = Code(case.change, case.snapshot.read, case.snapshot.matching)
@@ -156,9 +151,8 @@ def _pooled(
     raised: list[tuple[str, Raised]], known: Known, code: Code, given: Pool, changed: bool
 ) -> tuple[list[Finding], list[Finding], list[str]]:
     """All findings, the places raised in this round, and the ids of the earlier ones that are in doubt."""
-    earlier, dismissed = (
-        {finding.id: finding for finding in each} for each in (known.ledger.findings, known.dismissed)
-    )
+    earlier = {finding.id: finding for finding in known.ledger.findings}
+    dismissed = {finding.id: finding for finding in known.dismissed}
     settled, elsewhere = set(known.ledger.settled), set(known.ledger.elsewhere)
     # Being raised again gives no second chance at a refuter to what silence would have left confirmed.
     held = settled | {

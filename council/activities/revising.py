@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import PurePosixPath
 
-from council.activities.conversation import stored_answer
+from council.activities.conversation import stored_reply
 from council.activities.dependencies import Dependencies
 from council.domain.pack import CONVERTED, Pack, SavedAs
 from council.domain.shortening import cut
@@ -17,7 +17,7 @@ DIFF_CHARACTERS = 60_000
 async def keep_revision(deps: Dependencies, given: KeepRevision) -> KeptRevision:
     """Puts an improved artifact and its diff where they are saved with the log."""
     council, snapshot = given.place.council, (await deps.case(given.place)).snapshot
-    after = Revision.model_validate((await stored_answer(deps, council, given.answer)).reply).artifact
+    after = (await stored_reply(deps, council, given.answer, Revision)).artifact
     saved_as = snapshot.pack.saved_as.get(given.artifact, SavedAs())
     revised = await asyncio.to_thread(revise, given.artifact, snapshot.named[given.artifact], after, saved_as)
     name = "improved" + _suffix(given.artifact, snapshot.pack)
