@@ -2,21 +2,19 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from temporalio.client import Client, WorkflowExecutionStatus
-from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError
 
 from council.activities.dependencies import Dependencies
+from council.activities.posting import start_update
 from council.activities.sweeping import latest_run
-from council.domain import names
 from council.domain.errors import CouncilError
 from council.domain.events import Ended
 from council.hosts.pull_folder import PullFolder, shown_pending
 from council.hosts.registry import parse_pull
-from council.meeting.pull_messages import PullUpdate, update_id
+from council.meeting.pull_messages import PullUpdate
 
 PAUSE = timedelta(minutes=1)
 """Between two looks. A status is also left alone this long, since the webhook sets it before its council starts."""
@@ -49,7 +47,5 @@ async def end_abandoned_statuses(deps: Dependencies, client: Client, before: dat
             reason = _REASONS.get(run.status if run else None, "The review ended without writing its result.")
             ended = Ended(status="failed", reason=reason)
             update = PullUpdate(pr=ref.url, council=council, ended=ended, run=run.run_id if run else "")
-            with suppress(WorkflowAlreadyStartedError):
-                id = update_id(f"{council}/abandoned")
-                await client.start_workflow(names.PULL_REQUEST_WORKFLOW, update, id=id, task_queue=queue)
+            await start_update(deps, client, f"{council}/abandoned", update)
         await pending.delete(council)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
 from temporalio import activity
-from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.client import Client, WorkflowExecutionStatus, WorkflowFailureError
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, WorkflowAlreadyStartedError
 
 from council.activities.dependencies import Dependencies
@@ -111,6 +111,13 @@ async def read_answer(reply: CommentReply) -> CommentReply:
     return reply.model_copy(update={"text": answer_text(record)})
 
 
+async def start_update(deps: Dependencies, client: Client, key: str, update: PullUpdate) -> None:
+    """Unless the update with this key is running already."""
+    queue = deps.settings.task_queue
+    with suppress(WorkflowAlreadyStartedError):
+        await client.start_workflow(names.PULL_REQUEST_WORKFLOW, update, id=update_id(key), task_queue=queue)
+
+
 async def _has_run_again(council: str, run: str | None) -> bool:
     latest = await latest_run(activity.client(), council) if run is not None else None
     return latest is not None and latest.run_id != run
@@ -158,10 +165,7 @@ async def _closing(
         update.ended, update.run = unstored, activity.info().workflow_run_id
         errands.problems.append(str(error))
     if errands.may_work_later or update.ended:
-        with suppress(WorkflowAlreadyStartedError):
-            await activity.client().start_workflow(
-                names.PULL_REQUEST_WORKFLOW, update, id=update_id(council), task_queue=deps.settings.task_queue
-            )
+        await start_update(deps, activity.client(), council, update)
         errands.problems.append(f"A worker goes on trying to update {ref}.")
 
 
