@@ -15,7 +15,7 @@ from council.domain.minutes import AnyMinutes
 from council.domain.replies.base import Choices, Reply
 from council.meeting.attendance import Attendance
 from council.meeting.budget import Budget, WrapUp
-from council.meeting.calls import Ask, Said
+from council.meeting.calls import Ask, R, Said
 from council.meeting.gates import Gates
 from council.meeting.items import items_of
 from council.meeting.messages import DRAFT_LOG, Call, Prepared
@@ -26,7 +26,6 @@ from council.meeting.shares import Shares
 from council.planning import estimates
 from council.planning.commands import Command
 
-R = TypeVar("R", bound=Reply)
 C = TypeVar("C", bound=Conclusion)
 NO_ROOM = "The spending cap left no room for its answer."
 

@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -46,24 +46,19 @@ def schema_of(kind: type[Reply], choices: Choices) -> Json:
     return build(root)
 
 
-class Reading(NamedTuple, Generic[R]):
-    reply: R | None
-    """None when nothing usable came."""
-    faults: list[str]
-
-
-def read_reply(kind: type[R], text: str, choices: Choices) -> Reading[R]:
+def read_reply(kind: type[R], text: str, choices: Choices) -> tuple[R | None, list[str]]:
+    """The reply, or None when nothing usable came, and its faults."""
     try:
         # A lone surrogate is valid JSON, and could be neither stored nor shown.
         data = json.loads(json.dumps(json.loads(text, strict=False), ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
-        return Reading(None, ["the reply is not one JSON object"])
+        return None, ["the reply is not one JSON object"]
     faults: list[str] = []
     try:
         reply = kind.model_validate(_forgive(data, schema_of(kind, choices), faults))
     except ValidationError as error:
-        return Reading(None, [problems(error)])
-    return Reading(reply, list(dict.fromkeys(faults + reply.faults(choices))))
+        return None, [problems(error)]
+    return reply, list(dict.fromkeys(faults + reply.faults(choices)))
 
 
 def _forgive(value: Any, node: Json, faults: list[str]) -> Any:
