@@ -3,6 +3,7 @@
 import logging
 import random
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from temporalio import activity
@@ -80,17 +81,9 @@ class Caller:
                 model = call.model.name.partition(":")[2]
                 return await provider.exchange(model, prompt, history, last=last, on_first_byte=first_byte)
 
-        talk = Conversation(
-            self.deps,
-            call,
-            ref,
-            prompt,
-            provider,
-            case,
-            progress,
-            exchange,
-            lambda c: self.metrics.spent(name, c),
-        )
+        folder = self.deps.store.council(call.place.council)
+        on_cost = partial(self.metrics.spent, name)
+        talk = Conversation(folder, call, ref, prompt, provider, case, progress, exchange, on_cost)
         lost, progress.attempts = max(0, attempt() - 1 - progress.attempts), attempt()
         try:
             if lost > LOST_ATTEMPTS_ALLOWED:
@@ -127,7 +120,7 @@ class Caller:
         if progress.reply is not None or await talk.take_finished_answer():
             return await talk.store()
         # A resumed council tries afresh. Its journal carries this cost.
-        await self.deps.store.council(call.place.council).delete(answer_key(talk.ref))
+        await talk.folder.delete(answer_key(talk.ref))
         details = progress.cost, Unanswered(fresh=progress.fresh)
         raise ApplicationError(str(error), *details, type="SeatFailed", non_retryable=True)
 

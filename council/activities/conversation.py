@@ -24,6 +24,7 @@ from council.planning.estimates import OUTPUT_TOKENS
 from council.providers.answers import schema_request
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError
 from council.render.prompts import render_prompt
+from council.storage.store import StoreFolder
 from council.workspace.citations import mark_citations
 from council.workspace.tools import run_tool
 
@@ -89,7 +90,7 @@ async def stored_reply(deps: Dependencies, council: str, ref: str, kind: type[R]
 
 @dataclass
 class Conversation:
-    deps: Dependencies
+    folder: StoreFolder
     call: Call
     ref: str
     prompt: Prompt
@@ -147,14 +148,14 @@ class Conversation:
         while True:
             try:
                 await self.take_finished_answer()
-                return await self.deps.store.council(self.call.place.council).put(answer_key(self.ref), self.progress)
+                return await self.folder.put(answer_key(self.ref), self.progress)
             except Unreachable as error:
                 logger.warning("%s", error)
                 await asyncio.sleep(1)
 
     async def take_finished_answer(self) -> bool:
         """Temporal gives a silent worker's call to another. The first answer stands: the council may have used it."""
-        other = await self.deps.store.council(self.call.place.council).load(answer_key(self.ref), Progress)
+        other = await self.folder.load(answer_key(self.ref), Progress)
         if not (other and other.answers(self.call)):
             return False
         progress = self.progress
