@@ -32,7 +32,7 @@ from council.workflows.backtest_case import BacktestCase
 from council.workflows.council import Council
 from council.workflows.notify import Notify
 from council.workflows.pull_request import UpdatePullRequest
-from council.workflows.revisit import Revisit
+from council.workflows.revisit import OpenRevisit
 
 logger = logging.getLogger("council.worker")
 
@@ -52,7 +52,7 @@ def build_worker(client: Client, office: Dependencies, runtime: Runtime | None =
     return Worker(
         Client(**config),
         task_queue=office.settings.task_queue,
-        workflows=[Council, UpdatePullRequest, Notify, Revisit, RunBacktest, BacktestCase],
+        workflows=[Council, UpdatePullRequest, Notify, OpenRevisit, RunBacktest, BacktestCase],
         activities=[*activities(office, (runtime or Runtime.default()).metric_meter), opens_revisits],
         # The sandbox would import the workflow anew for each council. The tests replay every format inside it.
         workflow_runner=UnsandboxedWorkflowRunner(),

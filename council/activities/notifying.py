@@ -76,7 +76,7 @@ async def notify(deps: Dependencies, notification: Notification, message: Messag
         )
 
 
-class Deliveries:
+class Notifier:
     def __init__(self, deps: Dependencies) -> None:
         self.deps, self._senders = deps, asyncio.Semaphore(SENDERS)
 

@@ -24,7 +24,7 @@ from council.activities.definition import define_activity
 from council.activities.dependencies import Dependencies
 from council.activities.metrics import Metrics
 from council.activities.monthly_budget import Holds
-from council.activities.notifying import Deliveries, hold_and_warn, remind
+from council.activities.notifying import Notifier, hold_and_warn, remind
 from council.backtest import messages as backtest_messages
 from council.findings.messages import CATCH_UP, PLAN_READING, POOL
 from council.formats.experts.messages import KEEP_REVISION
@@ -58,7 +58,7 @@ def activities(deps: Dependencies, meter: MetricMeter) -> list[Callable[[Any], A
         define_activity(pull_messages.READ_ANSWER, posting.read_answer),
         define_activity(pull_messages.UPDATE_PULL_REQUEST, partial(posting.update_pull_request, deps)),
         define_activity(REMIND, partial(remind, deps)),
-        define_activity(DELIVER, Deliveries(deps).deliver),
+        define_activity(DELIVER, Notifier(deps).deliver),
         define_activity(backtest_messages.OPEN_BACKTEST, partial(backtesting.open_backtest, deps)),
         define_activity(backtest_messages.READY_CASE, partial(backtesting.ready_case, deps)),
         define_activity(backtest_messages.TALLY_CASE, partial(backtesting.tally_case, deps)),

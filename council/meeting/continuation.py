@@ -15,7 +15,7 @@ from typing import Any, Generic
 from temporalio import workflow
 
 from council.domain.limits import MB
-from council.meeting.handover import Handover, Outcome, Wakeup
+from council.meeting.handover import ActivityOutcome, Handover, Wakeup
 from council.meeting.messages import ActivityType, In, Out
 from council.meeting.signals import Signal
 
@@ -55,7 +55,7 @@ class Activity(asyncio.Future[Out], Generic[Out]):
     def cancel(self, msg: Any = None) -> bool:
         return self._real.cancel(msg) if self._real else False
 
-    def end(self, outcome: Outcome) -> None:
+    def end(self, outcome: ActivityOutcome) -> None:
         if outcome.result is not None:
             self.set_result(self._kind.model_validate_json(outcome.result))
         elif outcome.failure is not None:
@@ -167,13 +167,13 @@ class Continuation:
                 hand_over()
         return wakeup
 
-    def _outcome(self, handle: asyncio.Future[Any]) -> Outcome:
+    def _outcome(self, handle: asyncio.Future[Any]) -> ActivityOutcome:
         if handle.cancelled():
-            return Outcome()
+            return ActivityOutcome()
         if error := handle.exception():
-            return Outcome.of_failure(error)
+            return ActivityOutcome.of_failure(error)
         self.on_result(handle.result())
-        return Outcome(result=handle.result().model_dump_json())
+        return ActivityOutcome(result=handle.result().model_dump_json())
 
     def _is_due(self) -> bool:
         """Never before something has arrived, so that each run gets further than the last."""

@@ -19,7 +19,7 @@ APPROVALS = {names.APPROVE_PLAN: ("plan", "go"), names.APPROVE_LOG: ("log", "sav
 NOTES_BYTES = 100_000
 BY_USER = "The user halted it."
 NOT_HEARD = "No seat will read that note: the last round had begun. The chair gets it with the next draft of the log."
-Reply = str | Command
+GateReply = str | Command
 """Free text from a terminal or a signal, or what a form sent."""
 
 
@@ -27,7 +27,7 @@ Reply = str | Command
 class OpenGate:
     gate: Gate
     key: str
-    accept: Callable[[Reply], Any]
+    accept: Callable[[GateReply], Any]
     """Reads a reply, or raises `BadInput`."""
     result: Any = None
 
@@ -65,7 +65,7 @@ class Gates:
     async def question(self, key: str, text: str, accept: Callable[[Command], T], hint: str = "ANSWER") -> T | None:
         """None when it is skipped. Nobody answers in the user's name."""
 
-        def read(reply: Reply) -> T | None:
+        def read(reply: GateReply) -> T | None:
             if isinstance(reply, str):
                 reply = (
                     Command(verb="skip") if plain(reply) == "skip" else Command(verb="answer", argument=reply.strip())
@@ -94,7 +94,7 @@ class Gates:
         """Before this council was resumed."""
         return self._answered[key] < len(self.session.journal.answers.get(key, []))
 
-    async def _pass(self, key: str, asked: Gate, read: Callable[[Reply], T], unattended: str) -> T:
+    async def _pass(self, key: str, asked: Gate, read: Callable[[GateReply], T], unattended: str) -> T:
         session, kind = self.session, asked.kind
         session.check_halt()
         session.journal.gates += 1
@@ -129,7 +129,7 @@ class Gates:
         answer: T = gate.result
         return answer
 
-    def _keep(self, gate: OpenGate, reply: Reply) -> None:
+    def _keep(self, gate: OpenGate, reply: GateReply) -> None:
         if gate.gate.kind != "plan":  # the journal holds the card as edited
             self.session.journal.answers.setdefault(gate.key, []).append(reply)
             self._answered[gate.key] += 1
@@ -205,7 +205,7 @@ class Gates:
         self.session.acknowledge()
 
 
-def _command(reply: Reply, verbs: Sequence[str]) -> Command:
+def _command(reply: GateReply, verbs: Sequence[str]) -> Command:
     command = read_command(reply, verbs) if isinstance(reply, str) else reply
     if command.verb not in verbs:
         raise BadInput(f"This gate does not take `{command.verb[:40]}`.")

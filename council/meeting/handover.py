@@ -14,8 +14,8 @@ from council.domain.request import Request
 from council.meeting.signals import Signal
 
 
-class Outcome(Model):
-    """Of an activity. With neither field, it was cancelled."""
+class ActivityOutcome(Model):
+    """With neither field, the activity was cancelled."""
 
     result: str | None = None
     failure: str | None = None
@@ -36,7 +36,7 @@ class Wakeup(Model):
     at: datetime
     by: Literal["condition", "timer", "handover"]
     signals: list[Signal]
-    outcomes: dict[int, Outcome]
+    outcomes: dict[int, ActivityOutcome]
     """By the activity's place in `Handover.activities`."""
 
 

@@ -12,9 +12,9 @@ from council.domain.base import Json
 from council.domain.limits import MB
 from council.providers.answers import schema_request, unwrapped
 from council.providers.command_lines import CLAUDE_VARIABLES, claude_arguments, codex_arguments
+from council.providers.command_outcomes import CommandOutcome, claude_outcome, codex_outcome
 from council.providers.credentials import child_environment, credential_variables
 from council.providers.failures import quoted
-from council.providers.outcomes import Outcome, claude_outcome, codex_outcome
 from council.providers.processes import tethered
 from council.providers.served import check_served
 from council.providers.sign_ins import whole_command
@@ -101,7 +101,7 @@ class Adapter(Provider):
         if spec.preset == "codex":
             outcome = codex_outcome(printed, _end_of(scratch / "answer"))
         else:
-            outcome = claude_outcome(printed) if spec.preset == "claude" else Outcome(printed)
+            outcome = claude_outcome(printed) if spec.preset == "claude" else CommandOutcome(printed)
         text = unwrapped(outcome.text, prompt.schema)
         if status or outcome.error or not text:
             why = outcome.error or _end_of(scratch / "stderr").strip() or printed.strip() or "it printed no answer"

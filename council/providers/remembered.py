@@ -24,7 +24,7 @@ class _Facts(Model):
     since: dict[str, float] = {}
 
 
-class _Place(NamedTuple):
+class _FactsKey(NamedTuple):
     home: Path
     kind: str
     address: str
@@ -36,19 +36,19 @@ class _Place(NamedTuple):
         return self.home / "abilities" / f"{digest(self.kind, self.address, self.model)}.{self.source}.json"
 
 
-_writes = Counter[_Place]()
+_writes = Counter[_FactsKey]()
 
 
 def recall(spec: Spec, model: str, source: Source, within: float | None = None) -> Json:
-    place, now = _Place(spec.home, spec.kind, spec.address, model, source), time.time()
-    facts, oldest = _read_once(place, _writes[place], int(now)), now - (within or KEPT_SECONDS)
+    key, now = _FactsKey(spec.home, spec.kind, spec.address, model, source), time.time()
+    facts, oldest = _read_once(key, _writes[key], int(now)), now - (within or KEPT_SECONDS)
     return {name: value for name, value in facts.values.items() if facts.since.get(name, 0) > oldest}
 
 
 def remember(spec: Spec, model: str, source: Source, values: Json) -> None:
     """A list replaces the last one. What is learnt adds up."""
-    place = _Place(spec.home, spec.kind, spec.address, model, source)
-    facts, file = _read(place) if source == "learnt" else _Facts(), place.file
+    key = _FactsKey(spec.home, spec.kind, spec.address, model, source)
+    facts, file = _read(key) if source == "learnt" else _Facts(), key.file
     facts.values |= values
     facts.since |= dict.fromkeys(values, time.time())
     with suppress(OSError):  # a fact that cannot be kept is found again, and must not cost a paid answer
@@ -56,17 +56,17 @@ def remember(spec: Spec, model: str, source: Source, values: Json) -> None:
         draft = file.with_suffix(f".{uuid4().hex}")
         draft.write_text(facts.model_dump_json())
         draft.replace(file)
-    _writes[place] += 1
+    _writes[key] += 1
 
 
 @lru_cache(maxsize=256)
-def _read_once(place: _Place, writes: int, second: int) -> _Facts:
+def _read_once(key: _FactsKey, writes: int, second: int) -> _Facts:
     """Every call asks several times. What this process writes is seen at once, and another's within a second."""
-    return _read(place)
+    return _read(key)
 
 
-def _read(place: _Place) -> _Facts:
+def _read(key: _FactsKey) -> _Facts:
     try:
-        return _Facts.model_validate_json(place.file.read_bytes())
+        return _Facts.model_validate_json(key.file.read_bytes())
     except (OSError, ValueError):
         return _Facts()

@@ -11,7 +11,7 @@ from council.meeting.session import HEARTBEAT_TIMEOUT
 
 
 @workflow.defn(name=names.REVISIT_WORKFLOW, failure_exception_types=[Exception])
-class Revisit:
+class OpenRevisit:
     @workflow.run
     async def run(self, due: Due) -> None:
         if due.at > workflow.now():

@@ -10,7 +10,7 @@ from council.providers.failures import reason_in
 
 
 @dataclass
-class Outcome:
+class CommandOutcome:
     text: str = ""
     error: str | None = None
     usage: Usage | None = None
@@ -30,8 +30,8 @@ def _objects_in(printed: str) -> list[Json]:
     return found
 
 
-def codex_outcome(printed: str, answer: str) -> Outcome:
-    outcome, causes = Outcome(answer), []
+def codex_outcome(printed: str, answer: str) -> CommandOutcome:
+    outcome, causes = CommandOutcome(answer), []
     for event in _objects_in(printed):
         if event.get("type") == "error":
             causes.append(reason_in(event))
@@ -47,9 +47,9 @@ def codex_outcome(printed: str, answer: str) -> Outcome:
     return outcome
 
 
-def claude_outcome(printed: str) -> Outcome:
+def claude_outcome(printed: str) -> CommandOutcome:
     result = next((found for found in reversed(_objects_in(printed)) if "is_error" in found), {})
-    outcome, models = Outcome(), result.get("modelUsage") or {}
+    outcome, models = CommandOutcome(), result.get("modelUsage") or {}
     if result.get("is_error"):
         outcome.error = str(result.get("result") or result.get("errors") or result.get("subtype") or "an error")
     elif result.get("structured_output") is not None:
