@@ -19,7 +19,7 @@ class CallTasks(Generic[T]):
     def __init__(self) -> None:
         self._tasks: dict[tuple[str, str], asyncio.Task[T]] = {}
         self._waiting = Counter[tuple[str, str]]()
-        self._minders: set[asyncio.Task[None]] = set()
+        self._keepers: set[asyncio.Task[None]] = set()
         self._halted_runs = deque[str](maxlen=1000)
 
     async def join(self, ref: str, begin: Callable[[], Coroutine[Any, Any, T]]) -> T:
@@ -30,7 +30,7 @@ class CallTasks(Generic[T]):
             raise _dropped()
         if key not in self._tasks:
             self._tasks[key] = asyncio.create_task(begin())
-            self._tasks[key].add_done_callback(lambda task: self._land(key, task))
+            self._tasks[key].add_done_callback(lambda task: self._forget(key, task))
         task = self._tasks[key]
         self._waiting[key] += 1
         try:
@@ -38,8 +38,8 @@ class CallTasks(Generic[T]):
         except asyncio.CancelledError:
             why = activity.cancellation_details()
             if why and (why.not_found or why.timed_out) and not why.cancel_requested:
-                self._minders.add(minder := asyncio.create_task(self._mind(key, task)))
-                minder.add_done_callback(self._minders.discard)
+                self._keepers.add(keeper := asyncio.create_task(self._keep_while_wanted(key, task)))
+                keeper.add_done_callback(self._keepers.discard)
             else:
                 task.cancel()
             raise
@@ -57,13 +57,13 @@ class CallTasks(Generic[T]):
             if key[0] == run:
                 task.cancel()
 
-    async def _mind(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
+    async def _keep_while_wanted(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
         """Keeps a call that no attempt waits for, however long Temporal is down, unless it is no longer wanted."""
         while not (await asyncio.wait([task], timeout=LOOK_SECONDS))[0] and not self._waiting[key]:
             if not await _may_come_back() and not self._waiting[key]:
                 task.cancel()
 
-    def _land(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
+    def _forget(self, key: tuple[str, str], task: asyncio.Task[T]) -> None:
         del self._tasks[key]
         if not task.cancelled():
             task.exception()  # seen, even if no attempt waits for it any more

@@ -10,7 +10,7 @@ from temporalio.client import Client, WorkflowExecutionStatus, WorkflowFailureEr
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, WorkflowAlreadyStartedError
 
 from council.activities.dependencies import Dependencies
-from council.activities.errands import Errands
+from council.activities.host_retries import HostRetries
 from council.activities.pull_writer import PullWriter
 from council.activities.sweeping import latest_run
 from council.domain import names
@@ -36,7 +36,7 @@ UNSTORED = Ended(status="failed", reason="The store was out of reach when the re
 
 async def show_pending(deps: Dependencies, given: Begun) -> Written:
     """One attempt: the review does not wait for a host or a store that cannot take its status."""
-    ref, council, errands = parse_pull(given.pr), given.place.council, Errands(1, 0)
+    ref, council, retries = parse_pull(given.pr), given.place.council, HostRetries(1, 0)
     if not _may_write(deps, ref, given.place):
         return Written()
     folder = PullFolder(deps.store, ref)
@@ -44,58 +44,58 @@ async def show_pending(deps: Dependencies, given: Begun) -> Written:
         with suppress(Unreachable):
             commit = given.commit
             if commit is None and not await folder.pending_claims_of(council):  # else the webhook has named it
-                commit = pull.head if (pull := await errands.attempt(host.fetch())) else None
+                commit = pull.head if (pull := await retries.attempt(host.fetch())) else None
             if commit:
                 status = linked(PENDING, deps.settings, ref, council)
                 await folder.claim(commit, Claim(council=council, since=given.since, status=status))
-            await PullWriter(deps, host, folder, errands).statuses(council)
-    return Written(problems=errands.problems)
+            await PullWriter(deps, host, folder, retries).statuses(council)
+    return Written(problems=retries.problems)
 
 
 async def show_unfinished(deps: Dependencies, given: Unfinished) -> Written:
     """One attempt, since a person may be waiting for the halt."""
-    ref, errands = parse_pull(given.pr), Errands(1, 0)
-    async with _closing(deps, ref, given.council, given.ended, errands) as writer:
+    ref, retries = parse_pull(given.pr), HostRetries(1, 0)
+    async with _closing(deps, ref, given.council, given.ended, retries) as writer:
         await _end_claims(deps, ref, given.council, given.ended)
         await writer.statuses(given.council)
-    return Written(problems=errands.problems)
+    return Written(problems=retries.problems)
 
 
-async def post_result(deps: Dependencies, given: Filing, errands: Errands) -> None:
+async def post_result(deps: Dependencies, given: Filing, retries: HostRetries) -> None:
     """Of a review that has concluded or failed."""
     record, request, ref = given.record, given.request, parse_pull(given.request.pr or "")
     if not _may_write(deps, ref, Place(council=record.id, snapshot=request.snapshot or "")):
-        errands.problems.append(f"{ref.repository} is unavailable to this worker, so {ref} was not updated.")
+        retries.problems.append(f"{ref.repository} is unavailable to this worker, so {ref} was not updated.")
     elif not record.narrowed:
-        async with _closing(deps, ref, record.id, UNSTORED, errands) as writer:
+        async with _closing(deps, ref, record.id, UNSTORED, retries) as writer:
             await _keep_result(deps, ref, given)
             if record.status == "concluded":
                 await writer.findings(commenter=record.id)
             await writer.statuses(record.id)
     elif record.status == "concluded":  # it says nothing of the whole commit, so it sets no status and closes no thread
         async with open_host(ref) as host:
-            await errands.attempt(host.write_section(pull_request_section(record, host.lines_url)))
+            await retries.attempt(host.write_section(pull_request_section(record, host.lines_url)))
 
 
 async def update_pull_request(deps: Dependencies, given: PullUpdate) -> Written:
     """It writes only what an allowed review has left in the store, and replies only in a served repository."""
-    ref, errands = parse_pull(given.pr), Errands(PATIENT_ATTEMPTS, 24 * 3600)
+    ref, retries = parse_pull(given.pr), HostRetries(PATIENT_ATTEMPTS, 24 * 3600)
     if given.reply and not serves(deps.settings, ref):
         raise unserved(ref)
     async with open_host(ref) as host:
         if given.reply:
-            await errands.attempt(_reply(host, given.reply))
+            await retries.attempt(_reply(host, given.reply))
         if given.council:
             if given.ended and not await _has_run_again(given.council, given.run):
                 await _end_claims(deps, ref, given.council, given.ended)
-            writer = PullWriter(deps, host, folder := PullFolder(deps.store, ref), errands)
+            writer = PullWriter(deps, host, folder := PullFolder(deps.store, ref), retries)
             latest = await folder.reviewed()  # a dismissal made in an earlier round counts for this one too
             for council in {given.council, latest.record.id if latest else given.council}:
                 await writer.statuses(council)
             await writer.findings(commenter=given.council if given.may_comment else None)
-    for problem in errands.problems:
+    for problem in retries.problems:
         logger.warning("%s was not updated: %s", ref, problem)
-    return Written(problems=errands.problems)
+    return Written(problems=retries.problems)
 
 
 async def read_answer(reply: CommentReply) -> CommentReply:
@@ -152,21 +152,21 @@ async def _end_claims(deps: Dependencies, ref: PullRef, council: str, ended: End
 
 @asynccontextmanager
 async def _closing(
-    deps: Dependencies, ref: PullRef, council: str, unstored: Ended, errands: Errands
+    deps: Dependencies, ref: PullRef, council: str, unstored: Ended, retries: HostRetries
 ) -> AsyncIterator[PullWriter]:
     """What the host or the store cannot take now is left to a workflow of its own, so that the council can end."""
     update = PullUpdate(pr=ref.url, council=council, may_comment=True)
     try:
         async with open_host(ref) as host:
-            yield PullWriter(deps, host, PullFolder(deps.store, ref), errands)
+            yield PullWriter(deps, host, PullFolder(deps.store, ref), retries)
     except Unreachable as error:
-        if activity.info().attempt < errands.attempts:
+        if activity.info().attempt < retries.attempts:
             raise
         update.ended, update.run = unstored, activity.info().workflow_run_id
-        errands.problems.append(str(error))
-    if errands.may_work_later or update.ended:
+        retries.problems.append(str(error))
+    if retries.may_work_later or update.ended:
         await start_update(deps, activity.client(), council, update)
-        errands.problems.append(f"A worker goes on trying to update {ref}.")
+        retries.problems.append(f"A worker goes on trying to update {ref}.")
 
 
 async def _reply(host: CodeHost, reply: CommentReply) -> None:

@@ -1,7 +1,7 @@
 """Makes a pull request show what the store says that it should. Whatever stands there already is left alone."""
 
 from council.activities.dependencies import Dependencies
-from council.activities.errands import Errands
+from council.activities.host_retries import HostRetries
 from council.domain.record import Record
 from council.findings.pull_comments import comments_on, findings_by_key, introduction
 from council.findings.pull_request import commit_of, commit_status, is_patched, pull_request_section
@@ -16,22 +16,22 @@ from council.intake.inherited_files import Context
 class PullWriter:
     """Several may write at once. So each looks at the store again afterwards, and mends what it wrote too late."""
 
-    def __init__(self, deps: Dependencies, host: CodeHost, folder: PullFolder, errands: Errands) -> None:
-        self._store, self._host, self._folder, self._errands = deps.store, host, folder, errands
+    def __init__(self, deps: Dependencies, host: CodeHost, folder: PullFolder, retries: HostRetries) -> None:
+        self._store, self._host, self._folder, self._retries = deps.store, host, folder, retries
 
     async def statuses(self, council: str) -> None:
         """Of the commits that this council has claimed."""
         for commit in await self._folder.claims_of(council):
             shown = None
             while (wanted := await self._status_of(commit)) and wanted != shown:
-                await self._errands.attempt(self._host.set_status(commit, shown := wanted))
+                await self._retries.attempt(self._host.set_status(commit, shown := wanted))
 
     async def findings(self, commenter: str | None) -> None:
         """The section and the threads. New comments are posted only if the latest review is that of `commenter`."""
         shown = None
         while (wanted := await self._latest()) and wanted != shown:
             shown, record = wanted, wanted.record
-            await self._errands.attempt(self._host.write_section(pull_request_section(record, self._host.lines_url)))
+            await self._retries.attempt(self._host.write_section(pull_request_section(record, self._host.lines_url)))
             # A patched review's findings are of a copy that is not on the pull request.
             if wanted.comments and record.findings and commit_of(record) and not is_patched(record):
                 await self._comments(wanted, may_post=record.id == commenter)
@@ -48,11 +48,11 @@ class PullWriter:
         return claim.status if claim else None
 
     async def _comments(self, review: Reviewed, *, may_post: bool) -> None:
-        posted = await self._errands.attempt(self._host.conversation.posted())
+        posted = await self._retries.attempt(self._host.conversation.posted())
         if posted is not None:
             if may_post:
-                await self._errands.attempt(self._post(review, {each.key for each in posted}))
-            await self._errands.attempt(self._resolve(review.record, posted))
+                await self._retries.attempt(self._post(review, {each.key for each in posted}))
+            await self._retries.attempt(self._resolve(review.record, posted))
 
     async def _post(self, review: Reviewed, posted: set[str]) -> None:
         record = review.record

@@ -20,7 +20,7 @@ async def close(session: Session, prepared: Prepared | None, status: Status, rea
     record, ended = session.record, Ended(status=status, reason=reason, ended=session.now())
     if status != "concluded" and record.items:  # only an approved log is filed from
         session.emit(ItemsListed(items=items_of(record, SPECS[record.format], filing=False)))
-    if prepared and _has_errands(record, prepared.request, status):
+    if prepared and _has_filing_to_do(record, prepared.request, status):
         await _save(session, ended, last=False)
         await _file(session, ended, prepared)
     saved = await _save(session, ended, last=True)
@@ -42,7 +42,7 @@ def backtest_of_this_run() -> str | None:
     return info.workflow_id.rpartition("-")[0] if info.workflow_type == names.CASE_WORKFLOW else None
 
 
-def _has_errands(record: Record, request: Request, status: Status) -> bool:
+def _has_filing_to_do(record: Record, request: Request, status: Status) -> bool:
     if status != "concluded":  # a pull request that waits for its review must learn that none is coming
         return status == "failed" and request.update_pr
     to_comment_on = bool(record.tracker and record.tracker_ids) and request.files_items

@@ -14,8 +14,8 @@ T = TypeVar("T")
 
 
 @dataclass
-class Errands:
-    """Each is safe to repeat, so a retry of the activity simply does them all again."""
+class HostRetries:
+    """Each request is safe to repeat, so a retry of the activity simply does them all again."""
 
     attempts: int
     longest_wait: float
@@ -23,10 +23,10 @@ class Errands:
     problems: list[str] = field(default_factory=list)
     may_work_later: bool = False
 
-    async def attempt(self, errand: Awaitable[T]) -> T | None:
+    async def attempt(self, request: Awaitable[T]) -> T | None:
         """None once it is given up, so that the others are still done."""
         try:
-            return await errand
+            return await request
         except HostError as error:
             wait = error.retry_after or 0
             if error.retry and activity.info().attempt < self.attempts and wait <= self.longest_wait:
