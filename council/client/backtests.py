@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from temporalio.client import WorkflowExecutionStatus as RunStatus
-from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from council.backtest.choosing import Chosen, Wanted, choose
 from council.backtest.later_fix import later_fix
@@ -157,13 +156,8 @@ class Backtests:
         for case in (case for case in cases if models and not case.score):
             write_permit(settings, case.id, Permit(snapshot=plan.requests[case.id].snapshot or "", models=models))
         await Stored(self._connection.store, id).folder.put(ENDING, Ending(id=id, status="running", cap=cap))
-        async with self._connection.temporal("if_idle") as client:
-            try:
-                await client.start_workflow(
-                    names.BACKTEST_WORKFLOW, Run(id=id, cap=cap), id=id, task_queue=settings.task_queue
-                )
-            except WorkflowAlreadyStartedError:
-                raise Conflict(f"{id} is running. Follow it with `council backtest --attach {id}`.") from None
+        if not await self._connection.start(names.BACKTEST_WORKFLOW, Run(id=id, cap=cap), id=id):
+            raise Conflict(f"{id} is running. Follow it with `council backtest --attach {id}`.")
 
     async def _add(self, drafted: Drafted, chosen: Chosen, review: Request, scratch: Path) -> None:
         (history, past), plan, backtest = chosen, drafted.plan, drafted.plan.backtest

@@ -8,6 +8,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from temporalio.client import Client
+from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from council.domain.errors import CouncilError, NotFound, Unreachable
@@ -93,6 +94,17 @@ class Connection:
         finally:
             if extending:
                 extending.cancel()
+
+    async def start(
+        self, workflow: str, argument: object, *, id: str, refresh: Refresh = "if_idle", **options: Any
+    ) -> bool:
+        """False if another workflow holds the id. `options` are those of Temporal's `start_workflow`."""
+        async with self.temporal(refresh) as client:
+            try:
+                await client.start_workflow(workflow, argument, id=id, task_queue=self.settings.task_queue, **options)
+            except WorkflowAlreadyStartedError:
+                return False
+        return True
 
     async def _ensure(self, refresh: Refresh) -> service.Service:
         running = await service.ensure(self.settings, refresh=refresh)

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from temporalio.client import WorkflowFailureError
 from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from council.client.connection import Connection
 from council.domain import names
@@ -46,12 +45,5 @@ class PullUpdates:
         return []
 
     async def _start(self, key: str, update: PullUpdate) -> None:
-        async with self._connection.temporal("if_idle") as client:
-            with suppress(WorkflowAlreadyStartedError):
-                await client.start_workflow(
-                    names.PULL_REQUEST_WORKFLOW,
-                    update,
-                    id=update_id(key),
-                    task_queue=self._connection.settings.task_queue,
-                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                )
+        once = WorkflowIDReusePolicy.REJECT_DUPLICATE
+        await self._connection.start(names.PULL_REQUEST_WORKFLOW, update, id=update_id(key), id_reuse_policy=once)

@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from temporalio.exceptions import WorkflowAlreadyStartedError
-
 from council.client.connection import Connection
 from council.domain import limits, names
 from council.domain.base import digest
@@ -73,14 +71,8 @@ async def cancel_revisits(connection: Connection, revisits: list[Revisit]) -> No
 
 
 async def _start_timer(connection: Connection, revisit: Revisit) -> None:
-    async with connection.temporal("if_idle") as client:
-        with suppress(WorkflowAlreadyStartedError):
-            await client.start_workflow(
-                names.REVISIT_WORKFLOW,
-                Due(council=revisit.council, id=revisit.id, at=revisit.at),
-                id=revisit.workflow_id,
-                task_queue=connection.settings.task_queue,
-            )
+    due = Due(council=revisit.council, id=revisit.id, at=revisit.at)
+    await connection.start(names.REVISIT_WORKFLOW, due, id=revisit.workflow_id)
 
 
 def _subject(record: Record, deferral: int | None, text: str) -> tuple[str, str]:

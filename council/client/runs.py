@@ -6,7 +6,6 @@ from contextlib import suppress
 from pydantic_core import to_json
 from temporalio.client import WorkflowExecution, WorkflowExecutionDescription
 from temporalio.common import Priority, WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from council.client.connection import Connection
 from council.domain import limits, names
@@ -33,21 +32,16 @@ async def start_workflow(connection: Connection, first: Record, request: Request
     shown = first.model_dump(mode="json", include={"id", "format", "project", "started", "fingerprint"})
     label = line(f"{first.format}: {first.question[:150]}").replace("[", "\\[")
     reuse = WorkflowIDReusePolicy
-    async with connection.temporal("now" if request.resume else "if_idle") as client:
-        try:
-            await client.start_workflow(
-                names.WORKFLOW,
-                argument,
-                id=first.id,
-                task_queue=connection.settings.task_queue,
-                id_reuse_policy=reuse.ALLOW_DUPLICATE if again else reuse.ALLOW_DUPLICATE_FAILED_ONLY,
-                memo={names.SUMMARY_MEMO: shown | {"question": first.question[:400]}},
-                static_summary=within_bytes(label, limits.TEMPORAL_LABEL),
-                priority=Priority(fairness_key=first.id),
-            )
-        except WorkflowAlreadyStartedError:
-            return False
-    return True
+    return await connection.start(
+        names.WORKFLOW,
+        argument,
+        id=first.id,
+        refresh="now" if request.resume else "if_idle",
+        id_reuse_policy=reuse.ALLOW_DUPLICATE if again else reuse.ALLOW_DUPLICATE_FAILED_ONLY,
+        memo={names.SUMMARY_MEMO: shown | {"question": first.question[:400]}},
+        static_summary=within_bytes(label, limits.TEMPORAL_LABEL),
+        priority=Priority(fairness_key=first.id),
+    )
 
 
 async def describe(
