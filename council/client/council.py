@@ -36,7 +36,6 @@ from council.providers.catalog import catalog
 from council.storage.logs import RECORD
 from council.storage.permits import own_permits, write_permit
 from council.storage.watchers import mark_of_watcher
-from council.workspace.secrets import mask
 
 OPEN_SECONDS = 10
 
@@ -61,10 +60,7 @@ class Council:
 
     async def exists(self) -> bool:
         """Reads no history."""
-        if await self._connection.may_know_councils():
-            with suppress(NotFound):
-                return bool(await describe(self._connection, self.id))
-        return await saved_record(self._connection, self.id) is not None
+        return await self.run_id() is not None or await saved_record(self._connection, self.id) is not None
 
     async def run_id(self) -> str | None:
         """Of its latest run in Temporal, which changes when it is resumed. Reads no history."""
@@ -167,8 +163,7 @@ class Council:
         """Returns once the partial log is saved. Halting a council that has ended changes nothing."""
         if await self._connection.may_know_councils():
             with suppress(NotFound):
-                text = mask(reason[:500].encode(errors="replace").decode())
-                if saved := await halt(self._connection, self.id, text, ACKNOWLEDGE_SECONDS):
+                if saved := await halt(self._connection, self.id, masked(reason[:500]), ACKNOWLEDGE_SECONDS):
                     return await whole_record(self._connection, saved)
         return await self.record()
 

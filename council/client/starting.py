@@ -192,10 +192,7 @@ async def _inherited(connection: Connection, request: Request, earlier: Record, 
             raise Conflict(
                 f"Only a concluded audit can be continued. {earlier.id} is a {earlier.status} {earlier.format}."
             )
-        beside = Path(earlier.log_path or "").with_name(READ) if earlier.log_path else None
-        read = (
-            beside.read_bytes() if beside and beside.is_file() else await connection.store.saved(earlier.id).get(READ)
-        )
+        read = await saved_file(connection, earlier, READ)
         return Inherited([], {PREVIOUS: lean, READ: read or b"{}"}, Context())
     if earlier.is_open or not earlier.log:
         raise Conflict(f"Only a council that has left a log can be followed up. {earlier.id} is {earlier.status}.")
