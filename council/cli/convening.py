@@ -10,7 +10,7 @@ from council.cli.files import read_stdin
 from council.cli.following import check_options, follow
 from council.cli.keyboard import Keyboard
 from council.cli.options import Convening, Following
-from council.cli.output import emit, say, write
+from council.cli.output import answer, say
 from council.cli.skipping import skip_by_policy
 from council.client import Councils, Workspace
 from council.domain import limits
@@ -22,8 +22,8 @@ from council.settings import Settings
 
 
 async def convene(
-    common: Convening,
-    how: Following,
+    common: Convening | None,
+    how: Following | None,
     *,
     workspace: Workspace | None = None,
     sarif: Path | None = None,
@@ -32,6 +32,7 @@ async def convene(
     **fields: Any,
 ) -> int:
     """`fields` are those of a request. `earlier` names the council to follow up."""
+    common, how = common or Convening(), how or Following()
     check_options(how, sarif)
     councils, workspace = Councils(Settings.load()), workspace or Workspace()
     workspace.files = [name for name in common.file if not is_address(name)]
@@ -66,8 +67,5 @@ async def convene(
 
 
 def _show_draft(record: Record, how: Following) -> int:
-    if how.json:
-        emit(record)
-    else:
-        write(record.card.text if record.card else record.reason or "")
+    answer(how.json, record, record.card.text if record.card else record.reason or "")
     return Exit.DONE

@@ -1,7 +1,7 @@
 """The commands that start a council."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from council.cli.convening import convene
 from council.cli.files import read_record
@@ -19,12 +19,8 @@ Common = Convening | None
 How = Following | None
 
 
-async def _convene(common: Common, how: How, **given: Any) -> int:
-    return await convene(common or Convening(), how or Following(), **given)
-
-
 async def design(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    return await _convene(common, how, format="design", question=request)
+    return await convene(common, how, format="design", question=request)
 
 
 async def review(
@@ -65,7 +61,7 @@ async def review(
     check_one_change(workspace, commit=commit, pr=pr)
     if commit is not None:
         workspace.revisions = f"{commit}^!"
-    return await _convene(
+    return await convene(
         common,
         how,
         workspace=workspace,
@@ -99,7 +95,7 @@ async def audit(
     how: How = None,
 ) -> int:
     fields = {"paths": list(path), "focus": focus, "only": only, "continues": continues, "fail_on": fail_on}
-    return await _convene(common, how, sarif=sarif, format="audit", **fields)
+    return await convene(common, how, sarif=sarif, format="audit", **fields)
 
 
 async def experts(
@@ -113,19 +109,19 @@ async def experts(
     how: How = None,
 ) -> int:
     fields = {"question": request, "mode": mode, "count": count}
-    return await _convene(common, how, workspace=Workspace(artifact=artifact), format="experts", **fields)
+    return await convene(common, how, workspace=Workspace(artifact=artifact), format="experts", **fields)
 
 
 async def perspectives(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    return await _convene(common, how, format="perspectives", question=request)
+    return await convene(common, how, format="perspectives", question=request)
 
 
 async def board(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    return await _convene(common, how, format="board", question=request)
+    return await convene(common, how, format="board", question=request)
 
 
 async def panel(request: Question, /, *, members: Members = None, common: Common = None, how: How = None) -> int:
-    return await _convene(common, how, format="panel", question=request, members=listed(members))
+    return await convene(common, how, format="panel", question=request, members=listed(members))
 
 
 async def follow_up(
@@ -138,4 +134,4 @@ async def follow_up(
     common: Common = None,
     how: How = None,
 ) -> int:
-    return await _convene(common, how, earlier=earlier, question=text)
+    return await convene(common, how, earlier=earlier, question=text)
