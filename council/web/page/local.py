@@ -41,12 +41,11 @@ async def link(settings: Settings, council_id: str | None) -> str:
     return f"http://{HOST}:{port}/enter?{urlencode(query, safe='/')}"
 
 
-def stop(settings: Settings) -> bool:
-    """Returns once the server is gone, and says whether it ran."""
-    if not tickets.folder_of(settings.home).exists():
-        return False
-    with _turn(settings) as (folder, lock):
-        return _stop(_last(folder), lock)
+def stop(settings: Settings) -> None:
+    """Returns once the server is gone."""
+    if tickets.folder_of(settings.home).exists():
+        with _turn(settings) as (folder, lock):
+            _stop(_last(folder), lock)
 
 
 def _ensure(settings: Settings) -> int:
@@ -88,17 +87,17 @@ def _takes(lock: IO[bytes]) -> bool:
     return True
 
 
-def _stop(server: Server, lock: IO[bytes]) -> bool:
+def _stop(server: Server, lock: IO[bytes]) -> None:
     """Leaves the caller holding the lock. While another holds it, the recorded pid is no stranger's."""
     if _takes(lock):
-        return False
+        return
     for sign in (signal.SIGTERM, signal.SIGKILL) if server.pid else ():
         with suppress(ProcessLookupError):
             os.kill(server.pid, sign)
         deadline = time.monotonic() + STOP_SECONDS
         while time.monotonic() < deadline:
             if _takes(lock):
-                return True
+                return
             time.sleep(0.02)
     raise Unreachable(f"The page's server does not stop. End the process that holds {lock.name}.")
 
