@@ -24,7 +24,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Guard, token=token)
     explain_errors(app)
-    Page(councils, token).install(app)
+    Page(councils, app.state.admission, token).install(app)
     return app
 
 

@@ -38,11 +38,12 @@ LISTED = 50
 
 
 class Page:
-    def __init__(self, councils: Councils, token: str) -> None:
-        self._councils, self._settings, self._access = councils, councils.settings, Access(token, councils.settings)
+    def __init__(self, councils: Councils, admission: Admission, token: str) -> None:
+        self._councils, self._admission, self._settings = councils, admission, councils.settings
+        self._access = Access(token, councils.settings)
 
     def install(self, app: FastAPI) -> None:
-        """Outside `/v1` and OpenAPI. Councils are opened through `app.state.admission`."""
+        """Outside `/v1` and OpenAPI."""
         public: list[tuple[str, str, Handler]] = [
             ("GET", "/static/{name}", self.static),
             ("GET", "/enter", self.enter),
@@ -138,7 +139,7 @@ class Page:
     async def start(self, request: Request) -> Response:
         form = await request.form(max_part_size=limits.HTTP_BODY)
         asked = await asyncio.to_thread(request_of, form, self._settings.max_budget)
-        council = await _admission(request).start(asked, id_for(form, asked.format, asked))
+        council = await self._admission.start(asked, id_for(form, asked.format, asked))
         await council.opened(3)
         return _go(request, f"/councils/{council.id}")
 
@@ -159,7 +160,7 @@ class Page:
 
     async def act(self, request: Request) -> Response:
         form, council = await request.form(max_part_size=limits.HTTP_BODY), await self._council(request)
-        done = await perform(form, council, _admission(request), self._settings)
+        done = await perform(form, council, self._admission, self._settings)
         return _go(request, f"/councils/{done.council.id}", done.said)
 
     async def export(self, request: Request) -> Response:
@@ -196,11 +197,6 @@ class Page:
         ]
         benches = {"roles": self._councils.roles()[0], "advisors": list(advisors().values())}
         return {"models": list(dict.fromkeys(models)), "benches": benches}
-
-
-def _admission(request: Request) -> Admission:
-    admission: Admission = request.app.state.admission
-    return admission
 
 
 def _root(request: Request) -> str:
