@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Response
@@ -20,20 +19,8 @@ from council.domain.record import Record, Status, Summary
 from council.domain.request import Format
 from council.domain.revisits import Revisit
 from council.domain.roles import Role
+from council.web import bodies
 from council.web.admission import Admission
-from council.web.bodies import (
-    Dismissal,
-    FollowUp,
-    Halt,
-    JsonRoute,
-    NewRevisit,
-    Note,
-    Page,
-    Reply,
-    Resumption,
-    Start,
-    Undismissal,
-)
 from council.web.refusals import documented
 
 BAD_BODY = (400, 413, 415)
@@ -41,7 +28,7 @@ BAD_BODY = (400, 413, 415)
 # The guard has checked the token. This only says so in OpenAPI.
 router = APIRouter(
     prefix="/v1",
-    route_class=JsonRoute,
+    route_class=bodies.JsonRoute,
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=documented(401, 422, 503),
 )
@@ -87,31 +74,20 @@ One = Annotated[Council, Depends(_council)]
 KeyedId = Annotated[str | None, Depends(_id_from_key)]
 
 
-@dataclass
-class _Acceptance:
+async def _accepted(council: Council, response: Response, councils: Councils) -> Record:
     """The answer to a request that opens a council."""
-
-    response: Response
-    councils: Councils
-
-    async def of(self, council: Council) -> Record:
-        self.response.headers["Location"] = f"{self.councils.settings.path_prefix}/v1/councils/{council.id}"
-        if council.joined:
-            self.response.headers["Idempotent-Replayed"] = "true"
-        return await council.record()
-
-
-async def _acceptance(response: Response, councils: All) -> _Acceptance:
-    return _Acceptance(response, councils)
-
-
-Accepting = Annotated[_Acceptance, Depends(_acceptance)]
+    response.headers["Location"] = f"{councils.settings.path_prefix}/v1/councils/{council.id}"
+    if council.joined:
+        response.headers["Idempotent-Replayed"] = "true"
+    return await council.record()
 
 
 @router.post("/councils", status_code=202, responses=documented(*BAD_BODY, 404, 409, 429))
-async def start_council(request: Start, id: KeyedId, admission: Admitting, accept: Accepting) -> Record:
+async def start_council(
+    request: bodies.Start, id: KeyedId, admission: Admitting, councils: All, response: Response
+) -> Record:
     """Starts a council, and answers without waiting for a worker."""
-    return await accept.of(await admission.start(request, id))
+    return await _accepted(await admission.start(request, id), response, councils)
 
 
 @router.get("/councils")
@@ -122,7 +98,7 @@ async def list_councils(
     search: Annotated[str, Query(description="Words that are all in the question, the decision or the id.")] = "",
     status: Status | None = None,
     format: Format | None = None,
-) -> Page:
+) -> bodies.Page:
     """Running and saved councils, newest first."""
     found = [
         summary
@@ -131,7 +107,7 @@ async def list_councils(
         if cursor is None or _position(summary) < cursor
     ]
     following = _position(found[limit - 1]) if len(found) > limit else None
-    return Page(councils=[summary.summary() for summary in found[:limit]], next=following)
+    return bodies.Page(councils=[summary.summary() for summary in found[:limit]], next=following)
 
 
 def _position(summary: Summary) -> str:
@@ -199,45 +175,49 @@ async def delete_council(council: One) -> None:
 
 
 @router.post("/councils/{id}/reply", responses=documented(*BAD_BODY, 404, 409))
-async def reply(council: One, body: Reply) -> Record:
+async def reply(council: One, body: bodies.Reply) -> Record:
     """Answers the open gate. A reply that does not fit is refused with those that do."""
     return await council.reply(body.text, body.gate)
 
 
 @router.post("/councils/{id}/note", responses=documented(*BAD_BODY, 404, 409))
-async def note(council: One, body: Note) -> Record:
+async def note(council: One, body: bodies.Note) -> Record:
     """Tells the seats something for the next round."""
     return await council.note(body.text)
 
 
 @router.post("/councils/{id}/halt", responses=documented(*BAD_BODY, 404, 409))
-async def halt(council: One, body: Halt | None = None) -> Record:
+async def halt(council: One, body: bodies.Halt | None = None) -> Record:
     """Stops it and saves the partial log. A council that has ended stays as it is."""
     return await council.halt(body.reason if body else "")
 
 
 @router.post("/councils/{id}/resume", status_code=202, responses=documented(*BAD_BODY, 404, 409, 429))
-async def resume(council: One, admission: Admitting, accept: Accepting, body: Resumption | None = None) -> Record:
+async def resume(
+    council: One, admission: Admitting, councils: All, response: Response, body: bodies.Resumption | None = None
+) -> Record:
     """Goes on with a halted or failed council, from its stored answers. A refusal changes nothing."""
-    await admission.resume(council, **(body or Resumption()).model_dump())
-    return await accept.of(council)
+    await admission.resume(council, **(body or bodies.Resumption()).model_dump())
+    return await _accepted(council, response, councils)
 
 
 @router.post("/councils/{id}/follow-up", status_code=202, responses=documented(*BAD_BODY, 404, 409, 429))
-async def follow_up(council: One, body: FollowUp, keyed: KeyedId, admission: Admitting, accept: Accepting) -> Record:
+async def follow_up(
+    council: One, body: bodies.FollowUp, keyed: KeyedId, admission: Admitting, councils: All, response: Response
+) -> Record:
     """Reconvenes a finished council with the same roster. The answer is the new council."""
     fields = body.model_dump(exclude={"text"}, exclude_defaults=True)
-    return await accept.of(await admission.follow_up(council, body.text, keyed, **fields))
+    return await _accepted(await admission.follow_up(council, body.text, keyed, **fields), response, councils)
 
 
 @router.post("/councils/{id}/dismiss", responses=documented(*BAD_BODY, 404, 409))
-async def dismiss(council: One, body: Dismissal) -> Finding:
+async def dismiss(council: One, body: bodies.Dismissal) -> Finding:
     """The finding is never raised again on this project, or on this change."""
     return await council.dismiss(body.finding, body.why, by=body.by, this_change=body.this_change)
 
 
 @router.post("/councils/{id}/undismiss", responses=documented(*BAD_BODY, 404, 409))
-async def undismiss(council: One, body: Undismissal) -> Finding:
+async def undismiss(council: One, body: bodies.Undismissal) -> Finding:
     """Undoes the finding's dismissals."""
     return await council.undismiss(body.finding, by=body.by, this_change=body.this_change)
 
@@ -249,7 +229,7 @@ async def standing(council: One) -> Record:
 
 
 @router.post("/councils/{id}/revisits", status_code=201, responses=documented(*BAD_BODY, 404, 409))
-async def set_revisit(council: One, body: NewRevisit) -> Revisit:
+async def set_revisit(council: One, body: bodies.NewRevisit) -> Revisit:
     """On that date a follow-up opens at its card, and waits for a person. Setting the same one again moves it."""
     return await council.revisit(body.on, body.text, deferral=body.deferral)
 
