@@ -24,7 +24,7 @@ from council.storage.cluster import configured_cluster
 from council.storage.logs import Logs
 
 
-class Report(Model):
+class DoctorReport(Model):
     providers: list[ProviderReport]
     paths: dict[str, str]
     service: Service | None = None
@@ -52,11 +52,11 @@ class Report(Model):
         return "\n\n".join(["\n".join(lines), *self.problems])
 
 
-async def examine(settings: Settings, *, call: bool = False, notify: bool = False) -> Report:
+async def examine(settings: Settings, *, call: bool = False, notify: bool = False) -> DoctorReport:
     councils, offered, providers = Councils(settings), catalog(settings), Providers(settings)
     paths = {"home": settings.home, "config": settings.file, "logs": settings.logs, "store": settings.store}
     paths |= {"roles": settings.home / "roles", "service": Folder(settings.home).path}
-    report, held = Report(providers=[], paths={name: str(path) for name, path in paths.items()}), []
+    report, held = DoctorReport(providers=[], paths={name: str(path) for name, path in paths.items()}), []
     try:
         if councils.is_embedded:
             report.service, held = find(settings), held_by_worker(settings)

@@ -9,7 +9,7 @@ from council.cli.files import check_writable
 from council.cli.keyboard import Keyboard
 from council.cli.options import Following
 from council.cli.output import answer, say
-from council.cli.progress import Progress
+from council.cli.progress import ProgressPrinter
 from council.cli.results import exit_code, show_how_to_answer, show_result
 from council.cli.terminal_session import TerminalSession
 from council.client import Council, Councils
@@ -54,7 +54,7 @@ async def follow(
             say("No worker has taken it yet. It begins once one does.", "yellow")
         answer(how.json, record, record.id)
         return Exit.DONE
-    session = TerminalSession(council, keyboard, Progress(quiet=how.quiet, since=since))
+    session = TerminalSession(council, keyboard, ProgressPrinter(quiet=how.quiet, since=since))
     record = await session.attend(how.wait)
     if record.refused:
         raise BadInput(record.reason)

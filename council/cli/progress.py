@@ -9,7 +9,7 @@ from council.render.file_notes import skipped_text
 from council.render.markdown import block
 
 
-class Progress:
+class ProgressPrinter:
     """Works from the record, so that a saved council replays as a running one does."""
 
     def __init__(self, *, quiet: bool, since: Record | None = None) -> None:

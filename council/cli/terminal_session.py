@@ -14,7 +14,7 @@ from council.cli.keyboard import Interrupted, Keyboard
 from council.cli.live import LiveView
 from council.cli.local_models import with_whole_paths
 from council.cli.output import console, say
-from council.cli.progress import Progress
+from council.cli.progress import ProgressPrinter
 from council.cli.results import choices_of, show_gate
 from council.cli.revisit_texts import deferrals_text, set_if_typed
 from council.client import Council, Health, Workspace
@@ -27,7 +27,7 @@ HEALTH_SECONDS, FRAME_SECONDS = 1.0, 0.125
 
 
 class TerminalSession:
-    def __init__(self, council: Council, keyboard: Keyboard | None, progress: Progress) -> None:
+    def __init__(self, council: Council, keyboard: Keyboard | None, progress: ProgressPrinter) -> None:
         self._council, self._keyboard, self._progress = council, keyboard, progress
         self._record, self._health = Record(id=council.id), Health()
         self._changed = asyncio.Event()

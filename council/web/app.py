@@ -10,7 +10,7 @@ from council.web.admission import Admission
 from council.web.bodies import Alive
 from council.web.deliveries import Deliveries
 from council.web.guard import Guard
-from council.web.page.routes import Page
+from council.web.page.routes import PageRoutes
 from council.web.refusals import documented, explain_errors
 from council.web.token import api_token
 
@@ -24,7 +24,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Guard, token=token)
     explain_errors(app)
-    Page(councils, app.state.admission, token).install(app)
+    PageRoutes(councils, app.state.admission, token).install(app)
     return app
 
 

@@ -30,7 +30,7 @@ _COMMAND = re.compile(r"\s*/council(?:[ \t]+(\S+)|(?!\S))(.*)", re.I | re.S)
 
 
 @dataclass
-class Command:
+class CommentCommand:
     comment: NewComment
     verb: str
     argument: str
@@ -46,24 +46,24 @@ class Command:
         return f"reply-{self.key}"
 
 
-def command_in(comment: NewComment) -> Command | None:
+def command_in(comment: NewComment) -> CommentCommand | None:
     found = _COMMAND.match(comment.text)
-    return Command(comment, (found[1] or "").lower(), found[2].strip()) if found else None
+    return CommentCommand(comment, (found[1] or "").lower(), found[2].strip()) if found else None
 
 
 @dataclass
-class Obeying:
-    """One command of someone who may give it."""
+class CommandRunner:
+    """Carries out one command of someone who may give it."""
 
     councils: Councils
     admission: Admission
     store: Store
     pushes: Pushes
     pull: PullRequest
-    command: Command
+    command: CommentCommand
     author_may_dismiss: bool = False
 
-    async def obey(self) -> Delivered:
+    async def run(self) -> Delivered:
         """What goes wrong is said in a reply, since nobody reads the answer to a delivery."""
         try:
             match self.command.verb:

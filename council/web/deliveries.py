@@ -17,7 +17,7 @@ from council.hosts.registry import CODE_HOSTS, open_host, serves, settings_for, 
 from council.storage.store import Store
 from council.web.admission import Admission, Locks
 from council.web.background import Background
-from council.web.comment_commands import Command, Obeying, command_in
+from council.web.comment_commands import CommandRunner, CommentCommand, command_in
 from council.web.pushes import Delivered, Pushes, council_id
 
 logger = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class Deliveries:
             logger.warning("Cannot tell whether to skip %s: %s", push.ref, error)
             return None
 
-    async def _on_command(self, command: Command) -> Delivered:
+    async def _on_command(self, command: CommentCommand) -> Delivered:
         ref, author = command.comment.ref, command.comment.author
         async with self._pulls[_name(ref)]:
             folder = PullFolder(self._store, ref)
@@ -117,8 +117,10 @@ class Deliveries:
             if self._bars_fork(ref, pull.fork):
                 return Delivered(reason=ref.fork_refusal)
             pushes = self._pushes(ref)
-            obeying = Obeying(self._councils, self._admission, self._store, pushes, pull, command, author_may_dismiss)
-            delivered = await obeying.obey()
+            runner = CommandRunner(
+                self._councils, self._admission, self._store, pushes, pull, command, author_may_dismiss
+            )
+            delivered = await runner.run()
             await folder.set_done(command.key)
             return delivered
 

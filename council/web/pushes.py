@@ -38,7 +38,7 @@ def council_id(push: Push) -> str:
     return f"pr-{push.ref.number}-{digest(push.ref.repository.lower(), push.head, push.at, *besides, length=16)}"
 
 
-class Latest(Model):
+class LatestPush(Model):
     """What the store keeps of a pull request's newest push."""
 
     council: str
@@ -79,7 +79,7 @@ class Pushes:
         id, (latest, earlier) = council_id(push), await self._latest()
         if latest and latest.is_after(push):
             return Delivered(id=latest.council, reason="A later push has been delivered.")
-        now = Latest(council=id, **push.model_dump(include={"head", "at", "before", "target_branch"}))
+        now = LatestPush(council=id, **push.model_dump(include={"head", "at", "before", "target_branch"}))
         same = latest if latest and latest.head == push.head else None
         now.requested = bool(same and same.requested)
         if why_skipped and not now.requested:
@@ -101,7 +101,7 @@ class Pushes:
     async def review_again(self, pull: PullRequest, id: str, sender: str) -> Delivered:
         """Whether or not its commit has had a review."""
         latest, earlier = await self._latest()
-        same = latest if latest and latest.head == pull.head else Latest(council=id, head=pull.head)
+        same = latest if latest and latest.head == pull.head else LatestPush(council=id, head=pull.head)
         if earlier and earlier.is_open and same is latest and same.target_branch in (None, pull.target_branch):
             return Delivered(id=earlier.id, reason="A review of this commit is under way.")
         # The time stays, so that the delivery of an earlier push is still known to be late.
@@ -112,7 +112,7 @@ class Pushes:
 
     async def await_command(self, push: Push) -> None:
         """Of a push that starts no review. A status that its commit got for another diff must not let it merge."""
-        latest = await self._project.load(self._name, Latest)
+        latest = await self._project.load(self._name, LatestPush)
         if not (latest and latest.head == push.head and latest.has_base_of(push)):
             status = linked(UNREVIEWED, self._councils.settings, self._ref, None)
             await self._folder.claim(push.head, Claim(council="unreviewed", since=datetime.now(UTC), status=status))
@@ -124,11 +124,11 @@ class Pushes:
         _, earlier = await self._latest()
         return earlier if await self._halt(earlier, reason) else None
 
-    async def _latest(self) -> tuple[Latest | None, Record | None]:
-        latest = await self._project.load(self._name, Latest)
+    async def _latest(self) -> tuple[LatestPush | None, Record | None]:
+        latest = await self._project.load(self._name, LatestPush)
         return latest, await record_of(self._councils, latest.council) if latest and not latest.skipped else None
 
-    async def _start(self, now: Latest, earlier: Record | None, sender: str | None) -> Delivered:
+    async def _start(self, now: LatestPush, earlier: Record | None, sender: str | None) -> Delivered:
         request = self._request.model_copy(update={"requested_by": sender or None})
         await self._show(now, PENDING)
         replaces = await self._halt(earlier, f"It was superseded. {now.council} reviews the pull request as it is now.")
@@ -140,7 +140,7 @@ class Pushes:
         await self._project.put(self._name, now)
         return Delivered(started=not council.joined, id=council.id, reason=f"It reviews {self._ref}.")
 
-    async def _skip(self, now: Latest, earlier: Record | None, why: str) -> None:
+    async def _skip(self, now: LatestPush, earlier: Record | None, why: str) -> None:
         # Done once, or a redelivery would undo a review that has begun since.
         if not await self._folder.is_done(deed := f"skipped {now.council}"):
             skip = now.model_copy(update={"council": f"{now.council}-skipped", "skipped": True})
@@ -166,7 +166,7 @@ class Pushes:
         await self._background.within(HALT_SECONDS, stale.halt(reason))
         return True
 
-    async def _show(self, push: Latest, status: CommitStatus) -> None:
+    async def _show(self, push: LatestPush, status: CommitStatus) -> None:
         """At once, though no worker may be free. If this process cannot, a worker does."""
         if not self.writes:
             return
@@ -182,6 +182,6 @@ class Pushes:
                 await self._councils.pull_updates.refresh(self._ref.url, push.council)
 
 
-def _covers(review: Record, latest: Latest, head: str) -> bool:
+def _covers(review: Record, latest: LatestPush, head: str) -> bool:
     """A worker reads the pull request as it is by then, which may be a push ahead of the delivery."""
     return (commit_of(review) or latest.head) == head and (review.is_open or review.status == "concluded")

@@ -15,7 +15,7 @@ from council.hosts.pull_folder import PullFolder
 from council.hosts.pull_request import PullRef
 from council.intake.packing import REQUEST
 from council.storage.store import Store
-from council.web.pushes import Latest
+from council.web.pushes import LatestPush
 
 LEDGER = "ledger.zip"
 """One file, since an artifact refuses some names and drops hidden files."""
@@ -44,7 +44,7 @@ async def restore(ref: PullRef, store: Path) -> None:
 async def archive(ref: PullRef, store: Path, target: Path) -> None:
     """Without the snapshots, and without the councils that no command can reach any more."""
     pushes = store.glob(f"projects/*/pulls/{ref.number}.json")
-    councils = {Latest.model_validate_json(file.read_bytes()).council for file in pushes}
+    councils = {LatestPush.model_validate_json(file.read_bytes()).council for file in pushes}
     if reviewed := await PullFolder(Store(str(store)), ref).reviewed():
         councils.add(reviewed.record.id)
     parts = (REQUEST, "contexts/*", "saved/**/*")

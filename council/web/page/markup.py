@@ -27,7 +27,7 @@ _INVISIBLE = re.compile("[\u061c\u200b-\u200f\u2060\ufeff]")
 _NUMBERED = re.compile(r"(.) *(\d+) ?(.*)")
 
 
-class Line(NamedTuple):
+class ShownLine(NamedTuple):
     kind: str
     number: int | str
     mark: str
@@ -68,7 +68,7 @@ def log_prose(log: str) -> Markup:
     return prose(re.sub(r"\A---\n.*?\n---\n", "", log, flags=re.S))
 
 
-def diff_lines(diff: str) -> list[Line]:
+def diff_lines(diff: str) -> list[ShownLine]:
     """A hunk's counts tell a removed `-- comment` from a file's header."""
     lines, old, new, left = [], 0, 0, 0
     for text in diff.removesuffix("\n").split("\n"):
@@ -76,18 +76,18 @@ def diff_lines(diff: str) -> list[Line]:
             (old, removed), (new, added) = hunk[0], hunk[-1]
             left = removed + added
         if hunk or left <= 0 or text.startswith("\\"):
-            lines.append(Line("header", "", "", text))
+            lines.append(ShownLine("header", "", "", text))
             continue
         kind = {"+": "added", "-": "removed"}.get(text[:1], "same")
-        lines.append(Line(kind, old if kind == "removed" else new, text[:1], text[1:]))
+        lines.append(ShownLine(kind, old if kind == "removed" else new, text[:1], text[1:]))
         old, new, left = old + (kind != "added"), new + (kind != "removed"), left - 1 - (kind == "same")
     return lines
 
 
-def code_lines(finding: Finding) -> list[Line]:
+def code_lines(finding: Finding) -> list[ShownLine]:
     """The quote among its neighbours, or alone where it was not found in the code."""
     rows = [row for row in map(_NUMBERED.fullmatch, finding.code.split("\n")) if row]
     if not rows:
-        return [Line("quoted", "", ">", text) for text in finding.quote.split("\n")]
+        return [ShownLine("quoted", "", ">", text) for text in finding.quote.split("\n")]
     quoted = "removed" if finding.removed else "quoted"
-    return [Line("same" if row[1] == " " else quoted, row[2], row[1], row[3]) for row in rows]
+    return [ShownLine("same" if row[1] == " " else quoted, row[2], row[1], row[3]) for row in rows]

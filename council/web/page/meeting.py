@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Place:
+class ShownSeat:
     role: str
     model: str
     title: str = ""
@@ -82,12 +82,12 @@ def _step_of(phase: str, spec: FormatSpec) -> str:
     return spec.shown_under.get(name) or _SHOWN_UNDER.get(name, name)
 
 
-def places(record: Record, votes: Movement, retries: list[Retry]) -> list[Place]:
+def places(record: Record, votes: Movement, retries: list[Retry]) -> list[ShownSeat]:
     """The chair, then the seats."""
     if record.card is None:
         return []
-    table = {CHAIR: Place(CHAIR, record.card.chair)}
-    table |= {seat.role: Place(seat.role, seat.model, seat.title) for seat in record.seats}
+    table = {CHAIR: ShownSeat(CHAIR, record.card.chair)}
+    table |= {seat.role: ShownSeat(seat.role, seat.model, seat.title) for seat in record.seats}
     for number, turn in enumerate(record.turns):
         if place := table.get(turn.seat):
             place.state, place.turn = "answered", number
@@ -104,7 +104,7 @@ def places(record: Record, votes: Movement, retries: list[Retry]) -> list[Place]
                 place.state, place.cause = "retrying", f"Attempt {retry.attempt}: {retry.cause}"
     for seat in record.seats:
         if seat.state == "missing":
-            table[seat.role] = Place(seat.role, seat.model, seat.title, "missing", seat.reason or "")
+            table[seat.role] = ShownSeat(seat.role, seat.model, seat.title, "missing", seat.reason or "")
     return list(table.values())
 
 

@@ -37,7 +37,7 @@ ASSETS = ("page.css", "page.js", "icon.svg")
 LISTED = 50
 
 
-class Page:
+class PageRoutes:
     def __init__(self, councils: Councils, admission: Admission, token: str) -> None:
         self._councils, self._admission, self._settings = councils, admission, councils.settings
         self._access = Access(token, councils.settings)
