@@ -8,6 +8,7 @@ from council.cli.files import read_record
 from council.cli.options import Convening, Following, Id, Members, Question, Sarif, flag, listed, option
 from council.cli.review_target import check_one_change, target_of
 from council.client import Workspace
+from council.domain.base import Json
 from council.domain.errors import BadInput
 
 _FAIL_ON = "Exit with 1 if a finding this serious is confirmed, and with 5 if that is unclear."
@@ -94,7 +95,7 @@ async def audit(
     common: Common = None,
     how: How = None,
 ) -> int:
-    fields = {"paths": list(path), "focus": focus, "only": only, "continues": continues, "fail_on": fail_on}
+    fields: Json = {"paths": list(path), "focus": focus, "only": only, "continues": continues, "fail_on": fail_on}
     return await convene(common, how, sarif=sarif, format="audit", **fields)
 
 
@@ -108,7 +109,7 @@ async def experts(
     common: Common = None,
     how: How = None,
 ) -> int:
-    fields = {"question": request, "mode": mode, "count": count}
+    fields: Json = {"question": request, "mode": mode, "count": count}
     return await convene(common, how, workspace=Workspace(artifact=artifact), format="experts", **fields)
 
 
