@@ -16,7 +16,7 @@ MINUTES = """class PollMinutes(Minutes):
 
 """
 COMMAND = """async def poll(request: Question, /, *, common: Common = None, how: How = None) -> int:
-    return await _convene(common, how, format="poll", question=request)
+    return await convene(common, how, format="poll", question=request)
 
 """
 OUTSIDE_THE_FOLDER = [
