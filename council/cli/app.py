@@ -15,7 +15,7 @@ def run(arguments: Sequence[str]) -> int:
         if first in ("--help", "-h", "help", "--version"):
             print(version("durable-council") if first == "--version" else overview())
             return Exit.DONE
-        from council.cli.invoking import invoke
+        from council.cli.invoking import invoke  # noqa: PLC0415 - see the docstring
 
         return invoke(first, *rest)
     except BrokenPipeError:

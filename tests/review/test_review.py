@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import psutil
 import pytest
 
@@ -223,8 +224,6 @@ async def test_a_command_member_reads_a_copy_without_secrets_and_dies_with_a_hal
 async def test_sarif_is_valid_and_lists_only_what_stands(chamber):
     if not SARIF_SCHEMA.exists():
         pytest.skip("the SARIF schema is not here")
-    import jsonschema
-
     odd = INJECTION | {"path": "a b/数据#1.py", "title": "[x](javascript:1) {0}", "quote": "first_line = 1"}
     removed = OTHER_FAULT | {"quote": "name = ?", "priority": "P2"}
     script(chamber, reading=only_from("anthropic", odd, removed, INJECTION | {"quote": "made up"}))
