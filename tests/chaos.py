@@ -16,7 +16,7 @@ from chaos_sizes import KINDS, NARROW
 from chaos_workers import Workers
 from council.domain.errors import BadInput, Conflict, Unreachable
 from council.domain.request import FORMATS
-from council.storage.spending import Entry, Month
+from council.storage.spending import Month, SpendingEntry
 from fake_github import FakeGitHub
 from repos import make_repo
 from scripts import AT_ONCE, TREE, eventful, request_for
@@ -107,7 +107,7 @@ class Chaos:
         usual = sorted(record.cost.usd for record in records if record)[len(records) // 2]
         month = Month(self.chamber.deps.store)
         rest = MONTHLY_BUDGET - sum(entry.most for entry in (await month.entries()).values()) - councils * usual
-        await month.add(Entry("others", "elsewhere", (1, 0), rest, rest, rest))
+        await month.add(SpendingEntry("others", "elsewhere", (1, 0), rest, rest, rest))
 
     def _id(self, number):
         return f"chaos-{self.seed}-{number}"

@@ -9,7 +9,7 @@ from council.activities.conversation import stored_reply
 from council.activities.dependencies import Dependencies
 from council.activities.stored_answers import all_answers, stored_cost
 from council.backtest import judging
-from council.backtest.messages import Ending, OnCase, Plan, Reviewed, Run, Standing, Standings, ToJudge
+from council.backtest.messages import BacktestPlan, CaseState, CaseStates, Ending, OnCase, ReviewedCase, Run, ToJudge
 from council.backtest.stored import ENDING, Stored, logs_of
 from council.backtest.text import report_text
 from council.domain.backtest import CaseResult, CaseScore
@@ -28,7 +28,7 @@ from council.storage.permits import remove_permit
 SCORE = "score.json"
 
 
-async def open_backtest(deps: Dependencies, run: Run) -> Standings:
+async def open_backtest(deps: Dependencies, run: Run) -> CaseStates:
     """A run that was terminated has not tallied its last cases, so every case without a score is looked at again."""
     stored = Stored(deps.store, run.id)
     plan = await stored.plan()
@@ -36,7 +36,7 @@ async def open_backtest(deps: Dependencies, run: Run) -> Standings:
     within_ceiling(run.cap, deps.settings.max_budget)
     await deps.store.delete(f"stopped/{run.id}")
     cases = [case if case.score else await _tallied(deps, stored, case) for case in await stored.cases(plan)]
-    return Standings(cases=[_standing(plan, case).model_copy(update={"reason": None}) for case in cases])
+    return CaseStates(cases=[_standing(plan, case).model_copy(update={"reason": None}) for case in cases])
 
 
 async def ready_case(deps: Dependencies, given: OnCase) -> Request:
@@ -58,7 +58,7 @@ async def ready_case(deps: Dependencies, given: OnCase) -> Request:
     return request
 
 
-async def tally_case(deps: Dependencies, given: OnCase) -> Standing:
+async def tally_case(deps: Dependencies, given: OnCase) -> CaseState:
     stored = Stored(deps.store, given.backtest)
     plan = await stored.plan()
     return _standing(plan, await _tallied(deps, stored, _case(plan, given.case), given.failure))
@@ -85,7 +85,7 @@ async def close_backtest(deps: Dependencies, ending: Ending) -> Nothing:
     return Nothing()
 
 
-async def brief_judge(deps: Dependencies, given: Reviewed) -> ToJudge:
+async def brief_judge(deps: Dependencies, given: ReviewedCase) -> ToJudge:
     stored, id = Stored(deps.store, given.backtest), given.place.council
     if not (case := _case(await stored.plan(), id)).is_regression:
         return ToJudge()
@@ -97,7 +97,7 @@ async def brief_judge(deps: Dependencies, given: Reviewed) -> ToJudge:
     return ToJudge(material=material, tokens=tokens_in(text), labels=list(findings), is_described=bool(case.defect))
 
 
-async def score_case(deps: Dependencies, given: Reviewed) -> Nothing:
+async def score_case(deps: Dependencies, given: ReviewedCase) -> Nothing:
     score = judging.score(given.record, await _reports(deps, given.record), given.verdict)
     await deps.store.council(given.place.council).put(SCORE, score)
     return Nothing()
@@ -126,10 +126,10 @@ async def _tallied(deps: Dependencies, stored: Stored, case: CaseResult, failure
     return case
 
 
-def _case(plan: Plan, id: str) -> CaseResult:
+def _case(plan: BacktestPlan, id: str) -> CaseResult:
     return next(case for case in plan.backtest.cases if case.id == id)
 
 
-def _standing(plan: Plan, case: CaseResult) -> Standing:
+def _standing(plan: BacktestPlan, case: CaseResult) -> CaseState:
     spent, reason = case.spent.against_cap, case.reason and case.reason[:500]
-    return Standing(id=case.id, is_scored=bool(case.score), spent=spent, least=plan.least[case.id], reason=reason)
+    return CaseState(id=case.id, is_scored=bool(case.score), spent=spent, least=plan.least[case.id], reason=reason)

@@ -5,7 +5,7 @@ from council.activities.host_retries import HostRetries
 from council.activities.posting import post_result
 from council.domain.base import digest
 from council.domain.record import Record
-from council.hosts.tracker import Item
+from council.hosts.tracker import TrackerItem
 from council.hosts.tracking import open_tracker
 from council.meeting.items import left_unfiled
 from council.meeting.messages import Filed, Filing
@@ -32,7 +32,7 @@ async def _to_tracker(deps: Dependencies, record: Record, permit: Permit, retrie
         return
     try:
         for item in (item for item in record.items if item.state == "to file"):
-            wanted = Item(**item.model_dump(include=set(Item.model_fields)))
+            wanted = TrackerItem(**item.model_dump(include=set(TrackerItem.model_fields)))
             if id := await retries.attempt(tracker.file(wanted)):
                 item.state, item.id = "filed", id
         for id in record.tracker_ids:

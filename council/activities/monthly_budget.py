@@ -7,7 +7,7 @@ from council.activities.dependencies import Dependencies
 from council.activities.stored_answers import all_answers, stored_cost
 from council.meeting.journal import Held
 from council.meeting.messages import Hold, Save
-from council.storage.spending import Entry, Month, Standing, council_key, project_key
+from council.storage.spending import BudgetState, Month, SpendingEntry, council_key, project_key
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ class Holds:
         earlier = await month.spent_earlier(key, given.started)
         spent = max(0.0, given.spent - earlier)
 
-        def standings(entries: dict[str, Entry], own: Entry) -> list[Standing]:
+        def standings(entries: dict[str, SpendingEntry], own: SpendingEntry) -> list[BudgetState]:
             return month.standings(entries | {key: own}, case.monthly_budgets)
 
         async with self._one_at_a_time:
             entries = await month.entries()
-            bare = Entry(key, project_key(case.snapshot.pack.project), (given.event, 0), spent, spent, spent)
+            bare = SpendingEntry(key, project_key(case.snapshot.pack.project), (given.event, 0), spent, spent, spent)
             last = entries.get(key, bare)
             has = last.most if given.needed and last.most >= spent + given.needed else None
             event, step = max(last.order, bare.order)
@@ -54,7 +54,7 @@ class Holds:
         return Held(most=earlier + (has or kept), renews=month.renews, refusal=refusal)
 
 
-def _warning(standings: list[Standing]) -> str | None:
+def _warning(standings: list[BudgetState]) -> str | None:
     """Every council that starts spending when a monthly budget is nearly used up passes through here."""
     near = next((str(each) for each in standings if each.is_near), None)
     if near:
@@ -72,4 +72,4 @@ async def write_down_spending(deps: Dependencies, given: Save) -> None:
     if spent or journal.held:
         month, key = Month(deps.store), council_key(record.id, record.started)
         spent = max(0.0, spent - await month.spent_earlier(key, record.started))
-        await month.add(Entry(key, project_key(record.project), (journal.events, 0), spent, spent, spent))
+        await month.add(SpendingEntry(key, project_key(record.project), (journal.events, 0), spent, spent, spent))

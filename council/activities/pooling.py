@@ -14,10 +14,10 @@ from council.findings.anchors import Code
 from council.findings.dismissals import undismissed
 from council.findings.evidence import MOST_GROUPED, evidence_for, listing_of
 from council.findings.grouping import grouped, plain_groups
-from council.findings.groups import apart, together
 from council.findings.ledgers import Ledger
 from council.findings.messages import CatchUp, CaughtUp, JointEvidence, Pool, Pooled, StoredPart
 from council.findings.parts import AUDIT_P1S, PLAN, Assignment
+from council.findings.places import apart, together
 from council.findings.replies import Raised, Report
 from council.intake.case import READ, Case
 from council.intake.known_findings import UNLISTED, Known, Unlisted

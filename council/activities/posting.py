@@ -20,7 +20,7 @@ from council.domain.record import Record
 from council.findings.pull_comments import answer_text
 from council.findings.pull_request import PENDING, SUPERSEDED, commit_status, ended_status, linked, pull_request_section
 from council.hosts.code_host import CodeHost
-from council.hosts.pull_folder import Claim, PullFolder, Reviewed
+from council.hosts.pull_folder import Claim, LatestReview, PullFolder
 from council.hosts.pull_request import PullRef
 from council.hosts.registry import open_host, parse_pull, serves, unserved
 from council.intake.packing import context_name
@@ -132,7 +132,7 @@ async def _keep_result(deps: Dependencies, ref: PullRef, given: Filing) -> None:
     if record.status == "concluded":
         lean = record.model_copy(update={"turns": [], "conversation": [], "log": None})
         await folder.keep_if_latest(
-            Reviewed(record=lean, context=context_name(request), comments=bool(request.comments))
+            LatestReview(record=lean, context=context_name(request), comments=bool(request.comments))
         )
     claims = await folder.claims_of(record.id)
     if given.commit:

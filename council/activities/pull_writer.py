@@ -8,7 +8,7 @@ from council.findings.pull_request import commit_of, commit_status, is_patched, 
 from council.findings.recomputing import under_todays_dismissals
 from council.hosts.code_host import CodeHost
 from council.hosts.comments import Posted
-from council.hosts.pull_folder import PullFolder, Reviewed
+from council.hosts.pull_folder import LatestReview, PullFolder
 from council.hosts.pull_request import CommitStatus
 from council.intake.inherited_files import Context
 
@@ -36,7 +36,7 @@ class PullWriter:
             if wanted.comments and record.findings and commit_of(record) and not is_patched(record):
                 await self._comments(wanted, may_post=record.id == commenter)
 
-    async def _latest(self) -> Reviewed | None:
+    async def _latest(self) -> LatestReview | None:
         if latest := await self._folder.reviewed():
             latest.record = await under_todays_dismissals(self._store, latest.record)
         return latest
@@ -47,14 +47,14 @@ class PullWriter:
             return commit_status(latest.record).model_copy(update={"url": claim.status.url})
         return claim.status if claim else None
 
-    async def _comments(self, review: Reviewed, *, may_post: bool) -> None:
+    async def _comments(self, review: LatestReview, *, may_post: bool) -> None:
         posted = await self._retries.attempt(self._host.conversation.posted())
         if posted is not None:
             if may_post:
                 await self._retries.attempt(self._post(review, {each.key for each in posted}))
             await self._retries.attempt(self._resolve(review.record, posted))
 
-    async def _post(self, review: Reviewed, posted: set[str]) -> None:
+    async def _post(self, review: LatestReview, posted: set[str]) -> None:
         record = review.record
         said = {finding.id for key, finding in findings_by_key(record).items() if key in posted}
         if not (new := [each for each in record.findings if each.state == "confirmed" and each.id not in said]):

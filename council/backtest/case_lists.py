@@ -15,7 +15,7 @@ FORMS = 'Write a line `COMMIT FIX` for each case, or JSON such as [{"commit": "â
 _HEADING = re.compile(r'^(?:(?:(?!# ).)*[,;\t])?[ "]*(?:commit|sha)[ "]*(?:[,;\t].*)?$', re.I | re.M)
 
 
-class Listed(Model):
+class ListedCase(Model):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     commit: str = Field(min_length=1, validation_alias=AliasChoices("commit", "sha"))
@@ -34,7 +34,7 @@ class Listed(Model):
         return "fixes" not in self.model_fields_set and not self.defect
 
 
-def read_list(data: bytes, name: str) -> list[Listed]:
+def read_list(data: bytes, name: str) -> list[ListedCase]:
     try:
         rows = _rows((decode(data) or "").strip())
     except (ValueError, RecursionError, csv.Error) as error:
@@ -44,7 +44,7 @@ def read_list(data: bytes, name: str) -> list[Listed]:
     listed = []
     for number, row in enumerate(rows, 1):
         try:
-            listed.append(Listed.model_validate({"commit": row} if isinstance(row, str) else row))
+            listed.append(ListedCase.model_validate({"commit": row} if isinstance(row, str) else row))
         except ValidationError as error:
             raise BadInput(f"Case {number} of {name} is not valid: {problems(error)}. {FORMS}") from None
     return listed

@@ -6,12 +6,12 @@ from itertools import cycle, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from council.backtest.case_lists import FORMS, Listed
+from council.backtest.case_lists import FORMS, ListedCase
 from council.domain.backtest import PastCommit
 from council.domain.errors import BadInput
 from council.render.markdown import some
 from council.workspace.git import Repository
-from council.workspace.history import MOST_FIXES, History
+from council.workspace.history import MOST_FIXES, CommitHistory
 from council.workspace.secrets import mask
 
 MOST_CASES = 400
@@ -22,7 +22,7 @@ DEFAULT_REGRESSIONS, DEFAULT_LINES = 10, 1500
 @dataclass
 class Wanted:
     folders: Sequence[Path] = field(default_factory=lambda: [Path.cwd()])
-    listed: Sequence[Listed] | None = None
+    listed: Sequence[ListedCase] | None = None
     regressions: int | None = None
     clean: int | None = None
     """None: as many as there are regressions."""
@@ -31,7 +31,7 @@ class Wanted:
 
 
 class Chosen(NamedTuple):
-    history: History
+    history: CommitHistory
     case: PastCommit
 
 
@@ -40,7 +40,7 @@ def choose(wanted: Wanted) -> tuple[list[Chosen], list[str]]:
     if min(wanted.most_lines, 1 if wanted.regressions is None else wanted.regressions) < 1 or (wanted.clean or 0) < 0:
         raise BadInput("--count and --max-lines take a number from 1, and --clean a number from 0.")
     _check_number(2 * (wanted.regressions or 0) if wanted.clean is None else (wanted.regressions or 0) + wanted.clean)
-    histories, notices = [*map(History, dict.fromkeys(map(_repository, wanted.folders)))], list[str]()
+    histories, notices = [*map(CommitHistory, dict.fromkeys(map(_repository, wanted.folders)))], list[str]()
     chosen = _found(histories, wanted, notices) if wanted.listed is None else _listed(histories, wanted.listed, notices)
     regressions = [each for each in chosen if each.case.is_regression][: wanted.regressions]
     count = len(regressions) if wanted.clean is None else wanted.clean
@@ -68,7 +68,7 @@ def _repository(folder: Path) -> Repository:
     return repository
 
 
-def _found(histories: list[History], wanted: Wanted, notices: list[str]) -> list[Chosen]:
+def _found(histories: list[CommitHistory], wanted: Wanted, notices: list[str]) -> list[Chosen]:
     count, fitting, passed = wanted.regressions or DEFAULT_REGRESSIONS, list[Chosen](), 0
     for history in histories:
         name, commits, blamed = history.repository.root.name, len(history.commits), len(history.blamed_changes)
@@ -87,7 +87,7 @@ def _found(histories: list[History], wanted: Wanted, notices: list[str]) -> list
     return fitting
 
 
-def _listed(histories: list[History], listed: Sequence[Listed], notices: list[str]) -> list[Chosen]:
+def _listed(histories: list[CommitHistory], listed: Sequence[ListedCase], notices: list[str]) -> list[Chosen]:
     _check_number(len(listed))
     chosen, elsewhere = dict[str, Chosen](), list[str]()
     for entry in listed:
@@ -111,7 +111,7 @@ def _listed(histories: list[History], listed: Sequence[Listed], notices: list[st
     return list(chosen.values())
 
 
-def _fix(history: History, commit: str, name: str) -> str:
+def _fix(history: CommitHistory, commit: str, name: str) -> str:
     if not (fix := history.repository.commit(name)):
         raise _unknown(name, [history])
     if history.repository.ask("merge-base", commit, fix) == fix:
@@ -119,12 +119,12 @@ def _fix(history: History, commit: str, name: str) -> str:
     return fix
 
 
-def _unknown(name: str, histories: list[History]) -> BadInput:
+def _unknown(name: str, histories: list[CommitHistory]) -> BadInput:
     roots, shallow = some([str(each.repository.root) for each in histories]), max(map(_shallow, histories))
     return BadInput(f"The list has `{name[:80]}`, which names no commit in {roots}.{shallow} {FORMS}")
 
 
-def _shallow(history: History) -> str:
+def _shallow(history: CommitHistory) -> str:
     is_shallow = history.repository.ask("rev-parse", "--is-shallow-repository") == "true"
     return " This clone is shallow: `git fetch --unshallow` brings the rest." * is_shallow
 

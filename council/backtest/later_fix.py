@@ -5,7 +5,7 @@ from council.domain.fences import fenced
 from council.domain.shortening import cut
 from council.workspace.base_rules import excuse, unwanted_files
 from council.workspace.changes import git_change
-from council.workspace.history import History
+from council.workspace.history import CommitHistory
 from council.workspace.project_settings import screen_of
 from council.workspace.revisions import range_ends
 from council.workspace.secrets import mask
@@ -14,7 +14,7 @@ from council.workspace.trees import Checkout
 DIFF_CHARACTERS, MESSAGE_CHARACTERS = 36_000, 4000
 
 
-def later_fix(history: History, case: PastCommit) -> str:
+def later_fix(history: CommitHistory, case: PastCommit) -> str:
     """Empty for a clean change."""
     if not case.is_regression:
         return ""
@@ -34,5 +34,5 @@ def later_fix(history: History, case: PastCommit) -> str:
     return "\n\n".join(parts)
 
 
-def _message(history: History, id: str) -> str:
+def _message(history: CommitHistory, id: str) -> str:
     return cut(mask(history.message(id)), MESSAGE_CHARACTERS)

@@ -8,7 +8,7 @@ from council.domain.request import CouncilId, Request
 from council.meeting.messages import ActivityType, Nothing, Place
 
 
-class Plan(Model):
+class BacktestPlan(Model):
     """As the user approved it. It is in the store, so the workflow's argument is small however many cases there are."""
 
     backtest: Backtest
@@ -25,7 +25,7 @@ class Run(Model):
     cap: float
 
 
-class Standing(Model):
+class CaseState(Model):
     """Of one case, in dollars as a cap counts them."""
 
     id: str
@@ -35,8 +35,8 @@ class Standing(Model):
     reason: str | None = None
 
 
-class Standings(Model):
-    cases: list[Standing]
+class CaseStates(Model):
+    cases: list[CaseState]
 
 
 class OnCase(Model):
@@ -70,7 +70,7 @@ class Matches(Reply):
         return [] if self.defect or self.why else ["`defect` and `why` are empty"]
 
 
-class Reviewed(Model):
+class ReviewedCase(Model):
     backtest: str
     place: Place
     record: Record
@@ -86,9 +86,9 @@ class ToJudge(Model):
     """The user has said what the defect is, so the judge is not asked whether there is one."""
 
 
-OPEN_BACKTEST = ActivityType("open_backtest", Run, Standings)
+OPEN_BACKTEST = ActivityType("open_backtest", Run, CaseStates)
 READY_CASE = ActivityType("ready_case", OnCase, Request)
-TALLY_CASE = ActivityType("tally_case", OnCase, Standing)
+TALLY_CASE = ActivityType("tally_case", OnCase, CaseState)
 CLOSE_BACKTEST = ActivityType("close_backtest", Ending, Nothing)
-BRIEF_JUDGE = ActivityType("brief_judge", Reviewed, ToJudge)
-SCORE_CASE = ActivityType("score_case", Reviewed, Nothing)
+BRIEF_JUDGE = ActivityType("brief_judge", ReviewedCase, ToJudge)
+SCORE_CASE = ActivityType("score_case", ReviewedCase, Nothing)

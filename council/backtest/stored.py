@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from council.backtest.messages import Ending, Plan
+from council.backtest.messages import BacktestPlan, Ending
 from council.backtest.scoring import with_rows
 from council.domain.backtest import Backtest, CaseResult
 from council.domain.cost import Cost
@@ -27,12 +27,12 @@ class Stored:
         """Each case gets a copy of its own, which it loses if it is refused at its start."""
         self.fixes, self.results = self.snapshots.under("fixes"), self.folder.under("results")
 
-    async def plan(self) -> Plan:
-        if not (plan := await self.folder.load(PLAN, Plan)):
+    async def plan(self) -> BacktestPlan:
+        if not (plan := await self.folder.load(PLAN, BacktestPlan)):
             raise NotFound(f"There is no backtest `{self.id[:80]}` in the store. Check its id, and COUNCIL_STORE.")
         return plan
 
-    async def cases(self, plan: Plan) -> list[CaseResult]:
+    async def cases(self, plan: BacktestPlan) -> list[CaseResult]:
         results = await asyncio.gather(*(self.results.load(case.id, CaseResult) for case in plan.backtest.cases))
         return [result or case for result, case in zip(results, plan.backtest.cases, strict=True)]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from council.backtest.case_lists import FORMS, Listed, read_list
+from council.backtest.case_lists import FORMS, ListedCase, read_list
 from council.backtest.choosing import DEFAULT_LINES, Wanted
 from council.backtest.text import card_text, report_text, result_of
 from council.cli import local_models
@@ -85,7 +85,7 @@ async def backtest(
     return Exit.DONE if halt else status
 
 
-def _read(name: str) -> list[Listed]:
+def _read(name: str) -> list[ListedCase]:
     if name == "-":
         return read_list(read_stdin(limits.CONTEXT_FILE, "List fewer cases."), "Standard input")
     try:

@@ -16,9 +16,9 @@ from council.formats import SPECS
 from council.notifications.sending import send
 from council.notifications.wording import TRIAL
 from council.providers.catalog import catalog
-from council.providers.found import Found, unused_providers
+from council.providers.found import UnusedProvider, unused_providers
 from council.providers.registry import Providers
-from council.providers.spec import Spec, spec_of
+from council.providers.spec import ProviderSpec, spec_of
 from council.settings import Settings
 from council.storage.cluster import configured_cluster
 from council.storage.logs import Logs
@@ -91,7 +91,7 @@ async def examine(settings: Settings, *, call: bool = False, notify: bool = Fals
     return report
 
 
-def _unconfigured(spec: Spec, offer: Offer, held: list[str], found: list[Found]) -> ProviderReport:
+def _unconfigured(spec: ProviderSpec, offer: Offer, held: list[str], found: list[UnusedProvider]) -> ProviderReport:
     models = list(dict.fromkeys(filter(None, (offer.deep, offer.standard))))
     if spec.name in held:
         reason = "The running worker has a key that this shell lacks."

@@ -12,7 +12,7 @@ import httpx2
 from council.domain import limits
 from council.domain.errors import BadInput
 from council.domain.request import InlineFile
-from council.workspace.screen import printable
+from council.workspace.screen import printable_path
 from council.workspace.secrets import mask
 
 MOST_SECONDS = 30
@@ -31,7 +31,7 @@ async def fetch(address: str) -> InlineFile:
         url = httpx2.URL(address)
     except httpx2.InvalidURL as error:
         raise BadInput(f"The address after -f is not valid: {error}. Copy it again.") from None
-    label = printable(mask(f"{url.scheme}://{url.netloc.decode()}{url.path}"))[:400]
+    label = printable_path(mask(f"{url.scheme}://{url.netloc.decode()}{url.path}"))[:400]
     if url.scheme != "https" or not url.host:
         raise BadInput(f"{label} is no https:// address, and only those are fetched. {_SAVE_IT}")
     try:
@@ -40,7 +40,7 @@ async def fetch(address: str) -> InlineFile:
     except TimeoutError:
         raise BadInput(f"{label} did not arrive within {MOST_SECONDS} s. {_SAVE_IT}") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise BadInput(f"Cannot fetch {label}: {printable(str(error))[:200]}. Check the address.") from None
+        raise BadInput(f"Cannot fetch {label}: {printable_path(str(error))[:200]}. Check the address.") from None
 
 
 def is_public(address: str) -> bool:
@@ -60,7 +60,7 @@ async def _follow(typed: httpx2.URL, label: str) -> bytes:
     for _ in range(MOST_REDIRECTS + 1):
         addresses = own if url.netloc == typed.netloc else await _addresses_of(url)
         if url.netloc != typed.netloc and not all(map(is_public, addresses)):
-            raise BadInput(f"{label} redirects to a private address, {printable(url.host)}. {_SAVE_IT}")
+            raise BadInput(f"{label} redirects to a private address, {printable_path(url.host)}. {_SAVE_IT}")
         answer = await _get(url, addresses, label)
         if isinstance(answer, bytes):
             return answer

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from council.cli.keyboard import Keyboard
 from council.cli.output import say
 from council.domain.errors import BadInput, suggestion
-from council.providers.found import Found
+from council.providers.found import UnusedProvider
 from council.settings import Settings, read_toml
 from council.storage.text import decode
 
 
-def how_to_configure(settings: Settings, found: Sequence[Found]) -> str:
+def how_to_configure(settings: Settings, found: Sequence[UnusedProvider]) -> str:
     usual = f"Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add a server to {settings.file}."
     lines = ["No provider is chosen yet." if found else f"No provider is configured. {usual}"]
     lines += [f"{each.what}. To use it, add: --model {each.model}" for each in found]
@@ -23,7 +23,7 @@ def how_to_configure(settings: Settings, found: Sequence[Found]) -> str:
     return "\n".join(lines)
 
 
-def named(found: Sequence[Found], names: Sequence[str]) -> list[Found]:
+def named(found: Sequence[UnusedProvider], names: Sequence[str]) -> list[UnusedProvider]:
     by_name = {each.name: each for each in found}
     for name in names:
         if name.lower() not in by_name:
@@ -32,7 +32,7 @@ def named(found: Sequence[Found], names: Sequence[str]) -> list[Found]:
     return [each for each in found if each.name in map(str.lower, names)]
 
 
-async def choose(found: Sequence[Found], keyboard: Keyboard) -> list[Found]:
+async def choose(found: Sequence[UnusedProvider], keyboard: Keyboard) -> list[UnusedProvider]:
     say("\n".join(f"  {each.name:<12}{each.what}" for each in found))
     say("Which should get seats? Type `all`, their names, or `none`.")
     while (words := (await keyboard.read() or "none").lower().replace(",", " ").split()) not in (["none"], ["n"]):
@@ -43,7 +43,7 @@ async def choose(found: Sequence[Found], keyboard: Keyboard) -> list[Found]:
     return []
 
 
-def save(settings: Settings, chosen: Sequence[Found]) -> None:
+def save(settings: Settings, chosen: Sequence[UnusedProvider]) -> None:
     """Adds to the end of config.toml, so that the user's own lines and comments stay."""
     file = settings.file
     try:

@@ -10,7 +10,7 @@ from council.providers.catalog import describe
 from council.providers.registry import Providers
 from council.providers.remembered import recall
 from council.providers.sign_ins import check_signed_in
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 from council.providers.trial_call import try_model
 from council.providers.weights import is_downloaded
 from council.providers.wire import ProviderError
@@ -45,7 +45,7 @@ class ProviderReport(Model):
 
 
 async def check_provider(
-    spec: Spec, offer: Offer, settings: Settings, providers: Providers, call: bool
+    spec: ProviderSpec, offer: Offer, settings: Settings, providers: Providers, call: bool
 ) -> ProviderReport:
     """For a provider that is configured."""
     models = list(dict.fromkeys(filter(None, (offer.deep, offer.standard))))
@@ -71,7 +71,7 @@ async def check_provider(
     return report
 
 
-def _model_report(spec: Spec, model: str, settings: Settings, call: str | None) -> ModelReport:
+def _model_report(spec: ProviderSpec, model: str, settings: Settings, call: str | None) -> ModelReport:
     info, known = describe(f"{spec.name}:{model}", settings), known_features(spec, model)
     return ModelReport(
         name=model,

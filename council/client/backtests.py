@@ -13,7 +13,7 @@ from temporalio.client import WorkflowExecutionStatus as RunStatus
 
 from council.backtest.choosing import Chosen, Wanted, choose
 from council.backtest.later_fix import later_fix
-from council.backtest.messages import Ending, Plan, Run
+from council.backtest.messages import BacktestPlan, Ending, Run
 from council.backtest.stored import BACKTESTS, ENDING, PLAN, Stored, logs_of
 from council.client import starting
 from council.client.connection import Connection
@@ -37,7 +37,7 @@ POLL_SECONDS = 1
 class Drafted:
     """Every case is packed, and nothing has left this machine."""
 
-    plan: Plan
+    plan: BacktestPlan
     files: dict[str, Path | str]
     """By their names among the backtest's snapshots."""
     monthly_budgets: Budgets
@@ -56,7 +56,7 @@ class Backtests:
         review = review.model_copy(update={"format": "review", "unattended": True, "budget": None})
         chosen, notices = await asyncio.to_thread(choose, wanted)
         backtest = Backtest(id=starting.new_id("backtest"), started=datetime.now(UTC), cap=cap, notices=notices)
-        drafted = Drafted(Plan(backtest=backtest, requests={}, least={}), {}, {})
+        drafted = Drafted(BacktestPlan(backtest=backtest, requests={}, least={}), {}, {})
         with TemporaryDirectory() as scratch:
             for number, each in enumerate(chosen, 1):
                 on_case(number, len(chosen))
@@ -150,7 +150,7 @@ class Backtests:
                 return (await client.get_workflow_handle(id).describe()).status == RunStatus.RUNNING
         return False
 
-    async def _launch(self, plan: Plan, cases: list[CaseResult], cap: float) -> None:
+    async def _launch(self, plan: BacktestPlan, cases: list[CaseResult], cap: float) -> None:
         settings, id = self._connection.settings, plan.backtest.id
         models = [model for permit in own_permits(settings, id) for model in permit.models]
         for case in (case for case in cases if models and not case.score):

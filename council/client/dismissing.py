@@ -8,9 +8,9 @@ from council.domain.base import digest
 from council.domain.errors import BadInput, Conflict, NotFound, suggestion
 from council.domain.findings import DismissalNote, Finding
 from council.domain.record import Record
-from council.findings.dismissals import Dismissals, Entry, carried_by, in_force, undismissed
-from council.findings.groups import apart
+from council.findings.dismissals import DismissalEntry, Dismissals, carried_by, in_force, undismissed
 from council.findings.ledgers import change_of
+from council.findings.places import apart
 from council.findings.recomputing import under_todays_dismissals
 from council.findings.shared_dismissals import SHARED_FILE, share, unshare
 from council.intake.workspace import Workspace
@@ -46,7 +46,7 @@ class Dismissing:
     async def dismiss(self, why: str) -> Finding:
         dismissal = DismissalNote(id=self._request, by=self._by, at=_now(), why=_text(why, 1000), change=self._only)
         places = [undismissed(place).model_copy(update={"code": ""}) for place in apart([self._finding])]
-        entry = Entry(dismissal=dismissal, places=places, made_on=self._change)
+        entry = DismissalEntry(dismissal=dismissal, places=places, made_on=self._change)
         if self._root:
             share(self._root, entry)
         if not any(_repeats(entry, earlier) for earlier in await self._dismissals.entries()):
@@ -97,14 +97,14 @@ def _root_of(project: str, workspace: Workspace) -> Path:
     return repository.root
 
 
-def _repeats(new: Entry, earlier: Entry) -> bool:
-    def said(entry: Entry) -> tuple[object, ...]:
+def _repeats(new: DismissalEntry, earlier: DismissalEntry) -> bool:
+    def said(entry: DismissalEntry) -> tuple[object, ...]:
         return entry.dismissal.by, entry.dismissal.why, entry.dismissal.change, entry.made_on, entry.places
 
     return new.dismissal.id == earlier.dismissal.id or (not earlier.undoing and said(new) == said(earlier))
 
 
-def _why_it_stays(covering: list[Entry]) -> str:
+def _why_it_stays(covering: list[DismissalEntry]) -> str:
     if not covering:
         return "is not dismissed, so there is nothing to undo."
     if all(entry.dismissal.shared for entry in covering):

@@ -16,7 +16,7 @@ from council.domain.findings import Finding
 from council.domain.patched import only_patched
 from council.domain.record import Record, Summary
 from council.domain.stats import ModelFindings, Spending, Stats, Tally
-from council.findings.dismissals import Dismissals, Entry
+from council.findings.dismissals import DismissalEntry, Dismissals
 from council.findings.recomputing import under_dismissals
 from council.formats import SPECS
 from council.storage.logs import Logs
@@ -62,7 +62,7 @@ def _project_named(typed: str, projects: set[str]) -> str:
     return found[0]
 
 
-def _totals(logs: Logs, summaries: list[Summary], dismissals: dict[str, list[Entry]]) -> Stats:
+def _totals(logs: Logs, summaries: list[Summary], dismissals: dict[str, list[DismissalEntry]]) -> Stats:
     stats, findings = Stats(), _Findings()
     months, formats, models = (dict[str, Spending]() for _ in range(3))
     for record in filter(None, (logs.read(Path(each.log_path or "").parent) for each in summaries)):

@@ -29,13 +29,15 @@ def open_log(folder: Folder, name: str, line: str = "%(message)s") -> logging.Lo
 
 
 class Child:
-    def __init__(self, role: "Role", command: Sequence[str], variables: Mapping[str, str], keys: Mapping[str, str]):
-        folder = role.folder.path
+    def __init__(
+        self, slot: "ChildSlot", command: Sequence[str], variables: Mapping[str, str], keys: Mapping[str, str]
+    ):
+        folder = slot.folder.path
         self.process = tether.spawn(command, {**variables, **keys, MARK: str(folder)}, folder, subprocess.PIPE)
         self.last_lines: deque[str] = deque(maxlen=12)
         self.ended = asyncio.Event()
         self._loop = asyncio.get_running_loop()
-        self._copier = threading.Thread(target=self._copy_output, args=(role.log, keys), daemon=True)
+        self._copier = threading.Thread(target=self._copy_output, args=(slot.log, keys), daemon=True)
         self._copier.start()
         threading.Thread(target=self._wait, daemon=True).start()
 
@@ -61,7 +63,7 @@ class Child:
             self._loop.call_soon_threadsafe(self.ended.set)
 
 
-class Role:
+class ChildSlot:
     """The server or the worker: a place that one child after another fills."""
 
     def __init__(self, name: str, folder: Folder, events: logging.Logger) -> None:

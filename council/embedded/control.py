@@ -33,14 +33,14 @@ class Ensure(Model):
     idle_minutes: float
 
 
-class Request(Model):
+class ControlRequest(Model):
     """With neither field, it only asks how things stand."""
 
     ensure: Ensure | None = None
     stop: bool = False
 
 
-class Response(Model):
+class ControlResponse(Model):
     service: Service | None = None
     held: tuple[str, ...] = ()
     problem: str | None = None
@@ -57,7 +57,7 @@ def listen(path: Path) -> socket.socket:
         return socket.create_server(name, family=socket.AF_UNIX, backlog=BACKLOG)
 
 
-def ask(path: Path, request: Request, seconds: float) -> Response | None:
+def ask(path: Path, request: ControlRequest, seconds: float) -> ControlResponse | None:
     """The reply, or None when no supervisor is there to give one. Raises `TimeoutError`."""
     try:
         with _connected(path) as connection, connection.makefile("rb") as lines:
@@ -68,7 +68,7 @@ def ask(path: Path, request: Request, seconds: float) -> Response | None:
         return None
 
 
-async def ask_async(path: Path, request: Request) -> Response | None:
+async def ask_async(path: Path, request: ControlRequest) -> ControlResponse | None:
     try:
         with _connected(path) as connection:
             reader, writer = await asyncio.open_unix_connection(sock=connection.dup(), limit=MAX_LINE)
@@ -79,8 +79,8 @@ async def ask_async(path: Path, request: Request) -> Response | None:
         return None
 
 
-def _reply(line: bytes) -> Response | None:
-    return Response.model_validate(json.loads(line)) if line.endswith(b"\n") else None
+def _reply(line: bytes) -> ControlResponse | None:
+    return ControlResponse.model_validate(json.loads(line)) if line.endswith(b"\n") else None
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from council.domain.errors import Unreachable
 from council.embedded import control
 from council.embedded.binary import find_binary
-from council.embedded.control import Ensure, Refresh, Request, Response, Service
+from council.embedded.control import ControlRequest, ControlResponse, Ensure, Refresh, Service
 from council.embedded.detach import detach
 from council.embedded.folder import MARK, Folder
 from council.embedded.launch import Launch
@@ -48,7 +48,9 @@ async def ensure(settings: Settings, *, refresh: Refresh = "never", keep: bool =
     folder = Folder(settings.home)
     with _explained(folder):
         launch = Launch.of_caller(settings)
-        request = Request(ensure=Ensure(launch=launch, refresh=refresh, keep=keep, idle_minutes=settings.idle_minutes))
+        request = ControlRequest(
+            ensure=Ensure(launch=launch, refresh=refresh, keep=keep, idle_minutes=settings.idle_minutes)
+        )
         binary, starts = None, 0
         async with asyncio.timeout(ENSURE_SECONDS) as limit:
             while not (reply := await control.ask_async(folder.socket, request)):
@@ -76,7 +78,7 @@ def stop(settings: Settings) -> bool:
     with _explained(folder):
         while folder.path.exists():
             try:
-                if control.ask(folder.socket, Request(stop=True), ANSWER_SECONDS):
+                if control.ask(folder.socket, ControlRequest(stop=True), ANSWER_SECONDS):
                     return True
             except TimeoutError:
                 return folder.kill_recorded()
@@ -87,10 +89,10 @@ def stop(settings: Settings) -> bool:
     return False
 
 
-def _status(settings: Settings) -> Response:
+def _status(settings: Settings) -> ControlResponse:
     folder = Folder(settings.home)
     with _explained(folder):
-        return control.ask(folder.socket, Request(), ANSWER_SECONDS) or Response()
+        return control.ask(folder.socket, ControlRequest(), ANSWER_SECONDS) or ControlResponse()
 
 
 def _start_supervisor(folder: Folder, binary: Path, launch: Launch) -> bool:

@@ -15,8 +15,8 @@ from pathlib import Path
 from council.domain.errors import Unreachable
 from council.embedded import control, server
 from council.embedded.api import HOST, START_SECONDS, Api
-from council.embedded.children import Child, Role, open_log
-from council.embedded.control import Ensure, Request, Response, Service
+from council.embedded.children import Child, ChildSlot, open_log
+from council.embedded.control import ControlRequest, ControlResponse, Ensure, Service
 from council.embedded.folder import Folder, LastRun
 from council.embedded.launch import Launch
 
@@ -35,7 +35,7 @@ class Supervisor:
     def __init__(self, folder: Folder, binary: Path) -> None:
         self.folder, self.binary = folder, binary
         self.log = open_log(folder, "supervisor", "%(asctime)s %(message)s")
-        self.server, self.worker = Role("server", folder, self.log), Role("worker", folder, self.log)
+        self.server, self.worker = ChildSlot("server", folder, self.log), ChildSlot("worker", folder, self.log)
         self.children: list[Child] = []
         self.api: Api | None = None
         self.port = self.ui_port = 0
@@ -67,7 +67,7 @@ class Supervisor:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(ConnectionError, json.JSONDecodeError, asyncio.CancelledError):
-            request = Request.model_validate(json.loads(await reader.readline()))
+            request = ControlRequest.model_validate(json.loads(await reader.readline()))
             problem = None
             if self.stopped.is_set():
                 return
@@ -80,7 +80,7 @@ class Supervisor:
                 if not request.stop:
                     return  # to the caller there is no supervisor, and it may start the next
             held = tuple(self.launch.keys) if self.worker.child else ()
-            writer.write(control.encode(Response(service=self._service(), held=held, problem=problem)))
+            writer.write(control.encode(ControlResponse(service=self._service(), held=held, problem=problem)))
             await writer.drain()
 
     async def _attend(self, ask: Ensure) -> str | None:
@@ -101,8 +101,8 @@ class Supervisor:
         self.keep |= ask.keep
         if not self.loops:
             self.launch = self.wanted = ask.launch
-            for role, start in ((self.worker, self._start_worker), (self.server, self._start_server)):
-                self.loops.append(self.tasks.create_task(role.keep_filled(start)))
+            for slot, start in ((self.worker, self._start_worker), (self.server, self._start_server)):
+                self.loops.append(self.tasks.create_task(slot.keep_filled(start)))
         await self._await_server()
         if ask.refresh != "never":
             # Work is about to begin, and all that Temporal would say is "shard status unknown".
@@ -233,10 +233,10 @@ class Supervisor:
         self.port = server.free_port(port, besides=(ui_port,))
         self.ui_port = server.free_port(ui_port, besides=(self.port,))
 
-    def _adopt(self, role: Role, child: Child) -> None:
-        role.child = child
+    def _adopt(self, slot: ChildSlot, child: Child) -> None:
+        slot.child = child
         self.children = [*filter(Child.alive, self.children), child]
-        self.log.info("Started the %s, pid %d, for %s.", role.name, child.process.pid, self._address())
+        self.log.info("Started the %s, pid %d, for %s.", slot.name, child.process.pid, self._address())
         self._record()
 
     def _record(self) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from council.domain.base import Model
 from council.domain.findings import DismissalNote, Finding, Verdict
-from council.findings.groups import apart
+from council.findings.places import apart
 from council.findings.pooling import is_same_fault
 from council.storage.store import Store
 
 
-class Entry(Model):
+class DismissalEntry(Model):
     dismissal: DismissalNote
     places: list[Finding]
     """All that it covers, as the person saw them."""
@@ -32,36 +32,38 @@ class Dismissals:
     def __init__(self, store: Store, project: str) -> None:
         self._folder = store.project(project)
 
-    async def add(self, entry: Entry) -> None:
+    async def add(self, entry: DismissalEntry) -> None:
         await self._folder.put(f"dismissals/{entry.dismissal.id}{'.undone' * bool(entry.undoing)}.json", entry)
 
-    async def entries(self) -> list[Entry]:
+    async def entries(self) -> list[DismissalEntry]:
         """Oldest first, with those that were undone."""
         first, later = await asyncio.gather(*(self._folder.under(n).contents() for n in ("dismissed", "dismissals")))
         entries = carried_by(Finding.model_validate_json(data) for data in first.values())  # as version 1 kept them
-        entries += [Entry.model_validate_json(data) for data in later.values()]
+        entries += [DismissalEntry.model_validate_json(data) for data in later.values()]
         by_id = {entry.dismissal.id: entry for entry in sorted(entries, key=lambda entry: bool(entry.undoing))}
         return sorted(by_id.values(), key=lambda entry: entry.dismissal.at.timestamp() if entry.dismissal.at else 0)
 
 
-def carried_by(findings: Iterable[Finding], change: str | None = None) -> list[Entry]:
+def carried_by(findings: Iterable[Finding], change: str | None = None) -> list[DismissalEntry]:
     """The dismissals that these findings show."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, DismissalEntry] = {}
     for place in (place for place in apart(findings) if place.state == "dismissed"):
         for dismissal in place.dismissals or [DismissalNote(id=place.id, why=place.reason)]:
-            entry = entries.setdefault(dismissal.id, Entry(dismissal=dismissal, places=[], made_on=change))
+            entry = entries.setdefault(dismissal.id, DismissalEntry(dismissal=dismissal, places=[], made_on=change))
             entry.places.append(undismissed(place))
     return list(entries.values())
 
 
-def in_force(stored: Sequence[Entry], carried: Sequence[Entry], change: str | None) -> list[Entry]:
+def in_force(
+    stored: Sequence[DismissalEntry], carried: Sequence[DismissalEntry], change: str | None
+) -> list[DismissalEntry]:
     """`carried`: those that came with a record or a repository. Where the store knows one, the store decides."""
     known = {entry.dismissal.id for entry in stored}
     own = [entry for entry in stored if not entry.undoing and entry.dismissal.change in (None, change)]
     return own + [entry for entry in carried if entry.dismissal.id not in known]
 
 
-def dismissed_places(entries: Sequence[Entry]) -> list[Finding]:
+def dismissed_places(entries: Sequence[DismissalEntry]) -> list[Finding]:
     """What a round compares its reports with, to know a dismissed fault in other words."""
     places = {place.id: place for entry in entries for place in entry.places}
     dismissals = defaultdict(list)
@@ -71,7 +73,7 @@ def dismissed_places(entries: Sequence[Entry]) -> list[Finding]:
     return [places[id].dismissed(each) for id, each in dismissals.items()]
 
 
-def with_dismissals(places: Iterable[Finding], entries: Sequence[Entry], change: str | None) -> list[Finding]:
+def with_dismissals(places: Iterable[Finding], entries: Sequence[DismissalEntry], change: str | None) -> list[Finding]:
     """Open places under these dismissals, and under no others."""
     result = []
     for place in places:

@@ -16,7 +16,7 @@ from council.domain.narrowing import covers
 from council.domain.record import Record
 from council.domain.review_minutes import Seen
 from council.findings.dismissals import undismissed
-from council.findings.groups import STATE_ORDER, apart
+from council.findings.places import STATE_ORDER, apart
 from council.findings.pooling import is_same_fault, new_id
 from council.findings.rounds import is_the_same, seen_in
 from council.storage.store import Store

@@ -2,10 +2,10 @@
 
 from council.domain.minutes import ReviewMinutes
 from council.domain.record import Record
-from council.findings.dismissals import Dismissals, Entry, carried_by, in_force, with_dismissals
-from council.findings.groups import apart, together
+from council.findings.dismissals import DismissalEntry, Dismissals, carried_by, in_force, with_dismissals
 from council.findings.ledgers import change_of
 from council.findings.outcome import standing_of
+from council.findings.places import apart, together
 from council.storage.store import Store
 
 
@@ -16,7 +16,7 @@ async def under_todays_dismissals(store: Store, record: Record) -> Record:
     return under_dismissals(record, await Dismissals(store, record.project).entries())
 
 
-def under_dismissals(record: Record, stored: list[Entry]) -> Record:
+def under_dismissals(record: Record, stored: list[DismissalEntry]) -> Record:
     """`stored`: all entries of the record's project."""
     if not (record.findings and isinstance(record.minutes, ReviewMinutes)):
         return record

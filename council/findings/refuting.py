@@ -7,8 +7,8 @@ from council.domain.findings import Finding
 from council.domain.minutes import ReviewMinutes
 from council.domain.shortening import cut
 from council.findings.batches import in_batches
-from council.findings.groups import together
 from council.findings.messages import Pooled, ReadingPlan
+from council.findings.places import together
 from council.findings.replies import Refutation
 from council.meeting.calls import Ask, Said
 from council.meeting.meeting import Meeting

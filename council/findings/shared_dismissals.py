@@ -9,7 +9,7 @@ from pathlib import Path
 from council.domain.errors import BadInput
 from council.domain.findings import Concern, DismissalNote, Finding
 from council.domain.request import Priority
-from council.findings.dismissals import Entry
+from council.findings.dismissals import DismissalEntry
 from council.settings import Section, read_toml
 from council.storage.text import decode
 
@@ -35,9 +35,9 @@ class SharedFile(Section):
     dismissed: list[Listed] = []
 
 
-def shared_dismissals(data: bytes | None) -> list[Entry]:
+def shared_dismissals(data: bytes | None) -> list[DismissalEntry]:
     return [
-        Entry(
+        DismissalEntry(
             dismissal=DismissalNote(id=f"shared-{each.id}", by=each.by, at=each.at, why=each.reason, shared=True),
             places=[Finding(**each.model_dump(exclude={"reason", "by", "at"}))],
         )
@@ -45,7 +45,7 @@ def shared_dismissals(data: bytes | None) -> list[Entry]:
     ]
 
 
-def share(root: Path, entry: Entry) -> Path:
+def share(root: Path, entry: DismissalEntry) -> Path:
     """Adds to the repository's file, and leaves what is there as it was written."""
     file = root / SHARED_FILE
     data = file.read_bytes() if file.exists() else b""

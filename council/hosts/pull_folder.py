@@ -17,7 +17,7 @@ class Claim(Model):
     status: CommitStatus
 
 
-class Reviewed(Model):
+class LatestReview(Model):
     """The latest review that concluded and was to be written to the pull request."""
 
     record: Record
@@ -63,15 +63,15 @@ class PullFolder:
     async def _claims_on(self, commit: str) -> list[Claim]:
         return [*map(Claim.model_validate_json, (await self._claims.under(commit).contents()).values())]
 
-    async def reviewed(self) -> Reviewed | None:
+    async def reviewed(self) -> LatestReview | None:
         gone = None
         while (name := max(await self._reviews.dates(), default=None)) and name != gone:
-            if latest := await self._reviews.load(name, Reviewed):
+            if latest := await self._reviews.load(name, LatestReview):
                 return latest
             gone = name  # a later one has just taken its place
         return None
 
-    async def keep_if_latest(self, review: Reviewed) -> None:
+    async def keep_if_latest(self, review: LatestReview) -> None:
         """Each has a name of its own, in order of their starts, so that a slow one cannot overwrite a later one."""
         await self._reviews.put(f"{review.record.started.timestamp():017.6f}-{review.record.id}.json", review)
         for name in sorted(await self._reviews.dates())[:-1]:

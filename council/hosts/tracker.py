@@ -16,7 +16,7 @@ SOURCE_CHARACTERS = 6_000
 Key = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
 
 
-class Item(Model):
+class TrackerItem(Model):
     """Something to file. Its title and body may be model text: each tracker makes them harmless."""
 
     key: Key
@@ -44,7 +44,7 @@ class Recalled(Model):
 class Tracker(Protocol):
     """Every method fails with `HostError` only, and is safe to repeat after any failure."""
 
-    async def file(self, item: Item) -> str:
+    async def file(self, item: TrackerItem) -> str:
         """The id of the item with one of these keys, open or closed. It is created if there is none."""
 
     async def comment(self, item_id: str, key: str, text: str) -> None:

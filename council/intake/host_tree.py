@@ -5,7 +5,7 @@ from pathlib import Path
 
 from council.hosts.code_host import CodeHost
 from council.render.markdown import some
-from council.workspace.screen import Screen, printable
+from council.workspace.screen import Screen, printable_path
 from council.workspace.trees import NOT_EXPORTED, Tarball
 
 
@@ -15,5 +15,5 @@ async def fetch_tree(host: CodeHost, revision: str, scratch: Path) -> Tarball:
 
 
 def lacking_warnings(tree: Tarball, screen: Screen) -> list[str]:
-    names = [printable(path) for path in tree.lacking if screen.in_scope(path) and not screen.withholds(path)]
+    names = [printable_path(path) for path in tree.lacking if screen.in_scope(path) and not screen.withholds(path)]
     return [f"Seats cannot look up the files that are {NOT_EXPORTED}: {some(names, 5)}."] if names else []

@@ -4,8 +4,8 @@ from council.domain.base import Model
 from council.domain.findings import Finding
 from council.domain.minutes import ReviewMinutes
 from council.domain.record import Record
-from council.findings.groups import apart
 from council.findings.ledgers import Ledger, Ledgers, change_of, next_entry
+from council.findings.places import apart
 from council.formats import SPECS
 from council.storage.store import Store
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from council.domain.pack import Pack, Source
-from council.domain.relevance import by_relevance, topic_of
 from council.domain.replies.base import paragraphs
 from council.domain.request import Request
 from council.formats import SPECS
@@ -17,6 +16,7 @@ from council.settings import Settings
 from council.storage.logs import Logs
 from council.storage.text import decode
 from council.workspace.git import Repository
+from council.workspace.relevance import by_relevance, topic_of
 
 MEMORY_BYTES = 24_000
 MOST_DECISIONS = 8

@@ -11,7 +11,7 @@ from council.hosts.harmless import JOINER
 from council.render.log import title_of
 from council.render.markdown import printable
 from council.settings import Settings
-from council.storage.spending import Standing
+from council.storage.spending import BudgetState
 from council.workspace.secrets import mask
 
 WAITS_FOR: dict[GateKind, str] = {
@@ -47,7 +47,7 @@ def ended(settings: Settings, council: Summary) -> Message:
     return _about(settings, council, f"A council has {council.status}{outcome}", "show")
 
 
-def near_the_budget(standing: Standing) -> Message:
+def near_the_budget(standing: BudgetState) -> Message:
     return Message(title="The monthly budget for councils is nearly used up", body=_inert(str(standing)))
 
 

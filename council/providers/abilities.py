@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from council.providers.remembered import recall
-from council.providers.spec import FACTS, FEATURES, Spec
+from council.providers.spec import FACTS, FEATURES, ProviderSpec
 
 OUTPUT_TOKENS = 32_000
 """Thinking counts against a call's output limit."""
@@ -23,7 +23,7 @@ class Abilities:
         return replace(self, lacks=self.lacks | {feature})
 
 
-def known_features(spec: Spec, model: str) -> dict[str, tuple[bool, str]]:
+def known_features(spec: ProviderSpec, model: str) -> dict[str, tuple[bool, str]]:
     """Whether the model has each feature of which anything is known, and who says so. Later sources win."""
     name = spec.served(model).lower()
     built_in = {
@@ -38,16 +38,16 @@ def known_features(spec: Spec, model: str) -> dict[str, tuple[bool, str]]:
     return {f: (has, source) for source, facts in sources.items() for f, has in facts.items() if f in FEATURES}
 
 
-def abilities_of(spec: Spec, model: str, window: int) -> Abilities:
+def abilities_of(spec: ProviderSpec, model: str, window: int) -> Abilities:
     lacks = frozenset(feature for feature, (has, _) in known_features(spec, model).items() if not has)
     return Abilities(lacks, output_limit(spec, model, window), is_tiny(spec, model))
 
 
-def is_tiny(spec: Spec, model: str) -> bool:
+def is_tiny(spec: ProviderSpec, model: str) -> bool:
     return bool(spec.facts(model).get("tiny") or recall(spec, model, "listed").get("tiny"))
 
 
-def sees_images(spec: Spec, model: str) -> bool:
+def sees_images(spec: ProviderSpec, model: str) -> bool:
     """The card promises it before any call, so a model of which nothing is known does not."""
     if spec.kind in ("command", "local"):
         return False
@@ -56,7 +56,7 @@ def sees_images(spec: Spec, model: str) -> bool:
     return spec.kind != "compatible" or spec.preset == "gemini"
 
 
-def output_limit(spec: Spec, model: str, window: int) -> int:
+def output_limit(spec: ProviderSpec, model: str, window: int) -> int:
     shares_window = spec.kind == "compatible"
     if spec.max_output:
         return min(spec.max_output, window - 1) if shares_window else spec.max_output

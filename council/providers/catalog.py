@@ -7,7 +7,7 @@ from council.domain.models import Catalog, ModelInfo, Offer, provider_of
 from council.providers.abilities import abilities_of, is_tiny, output_limit, sees_images
 from council.providers.registry import lazily
 from council.providers.remembered import recall
-from council.providers.spec import FACTS, Spec, names, require_window, spec_of
+from council.providers.spec import FACTS, ProviderSpec, names, require_window, spec_of
 from council.settings import Settings
 
 TINY_MODEL = f"local:{FACTS['local']['tiny']}"
@@ -22,7 +22,7 @@ def catalog(settings: Settings) -> Catalog:
     return Catalog(providers=offers, aliases={k: v for k, v in FACTS["aliases"].items() if k not in offers})
 
 
-def _offer(spec: Spec) -> Offer:
+def _offer(spec: ProviderSpec) -> Offer:
     deep, standard = spec.deep or spec.default_model, spec.standard or spec.default_model
     return Offer(kind=spec.kind, deep=deep, standard=standard, configured=spec.is_configured)
 
@@ -55,7 +55,7 @@ def needs_permission(model: str, settings: Settings) -> bool:
     return spec.kind == "command" and spec.name not in settings.providers
 
 
-def window_of(spec: Spec, model: str) -> int:
+def window_of(spec: ProviderSpec, model: str) -> int:
     if told := recall(spec, model, "listed").get("window"):
         return min(int(told), spec.window or int(told))
     if known := spec.window or spec.facts(model).get("window"):
@@ -70,7 +70,7 @@ def _vendor(model: str) -> str | None:
     return next(known, model.partition("/")[0].lower() if "/" in model else None)
 
 
-def _price(spec: Spec, model: str) -> Price | None:
+def _price(spec: ProviderSpec, model: str) -> Price | None:
     served = spec.served(model)
     if given := spec.prices.get(model) or spec.prices.get(served):
         read = given.input if given.cache_read is None else given.cache_read

@@ -18,7 +18,7 @@ from council.providers.failures import quoted
 from council.providers.processes import tethered
 from council.providers.served import check_served
 from council.providers.sign_ins import whole_command
-from council.providers.spec import DEFAULT_MODEL, Spec
+from council.providers.spec import DEFAULT_MODEL, ProviderSpec
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
 
@@ -30,7 +30,7 @@ PASSING = re.compile(r"\b(50[0234]|529)\b|overloaded|disconnected|connection (er
 
 
 class Adapter(Provider):
-    def __init__(self, spec: Spec, settings: Settings) -> None:
+    def __init__(self, spec: ProviderSpec, settings: Settings) -> None:
         self._spec, self._settings = spec, settings
 
     async def handshake(self, model: str) -> int | None:

@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 import httpx2
 
 from council.domain.base import Json
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 from council.providers.wire import ProviderError
 
 PLAIN_HEADERS = {"accept", "accept-encoding", "anthropic-version", "content-length", "content-type", "host"}
 PLAIN_HEADERS.add("x-stainless-raw-response")  # the SDKs read this one back from the request
 
 
-def client_options(sdk: ModuleType, spec: Spec) -> Json:
+def client_options(sdk: ModuleType, spec: ProviderSpec) -> Json:
     """All but the key. The SDKs add their vendor's organisation, project and custom headers, whatever the address."""
     headers = _own_headers(spec)
 
@@ -45,7 +45,7 @@ def client_options(sdk: ModuleType, spec: Spec) -> Json:
     }
 
 
-def _own_headers(spec: Spec) -> dict[str, str]:
+def _own_headers(spec: ProviderSpec) -> dict[str, str]:
     headers = dict(spec.headers)
     for name, variable in spec.headers_env.items():
         value = headers[name] = os.environ.get(variable, "").strip()
@@ -59,7 +59,7 @@ def _own_headers(spec: Spec) -> dict[str, str]:
     return headers
 
 
-def _vendor_headers(spec: Spec) -> list[str]:
+def _vendor_headers(spec: ProviderSpec) -> list[str]:
     lines = os.environ.get(f"{spec.kind.upper()}_CUSTOM_HEADERS", "").splitlines()
     return ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines if ":" in line)]
 

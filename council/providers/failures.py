@@ -13,7 +13,7 @@ from typing import Any, Literal
 import nh3
 
 from council.domain.base import Json
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 from council.providers.wire import ProviderError
 
 OUT_OF_MONEY = {
@@ -72,7 +72,12 @@ def quoted(text: str, variables: Iterable[str], *, keep_end: bool = False) -> st
 
 
 def api_failure(
-    spec: Spec, model: str, status: int | None, body: object, headers: Mapping[str, str], variables: Iterable[str]
+    spec: ProviderSpec,
+    model: str,
+    status: int | None,
+    body: object,
+    headers: Mapping[str, str],
+    variables: Iterable[str],
 ) -> ApiError:
     """`status` is None for an error that came under status 200."""
     error = _error_in(body)

@@ -22,7 +22,7 @@ from council.providers.credentials import credential_variables
 from council.providers.failures import ApiError, api_failure, quoted
 from council.providers.learning import Learning
 from council.providers.served import check_served
-from council.providers.spec import DEFAULT_MODEL, Spec
+from council.providers.spec import DEFAULT_MODEL, ProviderSpec
 from council.providers.streams import Completion
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError
 from council.settings import Settings
@@ -40,7 +40,7 @@ class Hosted(Provider, ABC):
     sdk: ModuleType
     """The two SDKs name their errors and streams alike."""
 
-    def __init__(self, spec: Spec, settings: Settings) -> None:
+    def __init__(self, spec: ProviderSpec, settings: Settings) -> None:
         self.spec, self.settings = spec, settings
         self._lookups: dict[str, asyncio.Task[int | None]] = {}
         self._variables = credential_variables(settings)

@@ -8,7 +8,7 @@ from council.domain.base import Json
 from council.providers.abilities import Abilities
 from council.providers.failures import ApiError
 from council.providers.remembered import remember
-from council.providers.spec import FACTS, FEATURES, Spec
+from council.providers.spec import FACTS, FEATURES, ProviderSpec
 
 REFUSALS: Json = FACTS["refusals"]
 LEAST_OUTPUT = 1024
@@ -17,7 +17,7 @@ LEAST_OUTPUT = 1024
 class Learning:
     """One request's way from its first refusal to an answer. Each step gives something up, so it ends."""
 
-    def __init__(self, spec: Spec, model: str, can: Abilities, request: Callable[[Abilities], Json]) -> None:
+    def __init__(self, spec: ProviderSpec, model: str, can: Abilities, request: Callable[[Abilities], Json]) -> None:
         self.can = can
         self.unexplained: ApiError | None = None
         """The first refusal that named no feature. If no guess helps, it is the real reason."""

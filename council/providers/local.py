@@ -16,7 +16,7 @@ from council.providers.bounds import CAPABLE, TINY, bounded
 from council.providers.credentials import child_environment
 from council.providers.failures import quoted
 from council.providers.processes import tethered
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 from council.providers.weights import download
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
@@ -31,7 +31,7 @@ TUNING = {
 class Adapter(Provider):
     """Keeps one model in memory, with its prefix cache, until another is asked for or a call is dropped."""
 
-    def __init__(self, spec: Spec, settings: Settings) -> None:
+    def __init__(self, spec: ProviderSpec, settings: Settings) -> None:
         self._spec, self._settings = spec, settings
         self._turn = asyncio.Lock()
         self._running = AsyncExitStack()

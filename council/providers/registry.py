@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 
 from council.providers.remembered import FRESH_SECONDS, recall
-from council.providers.spec import Spec, names, spec_of
+from council.providers.spec import ProviderSpec, names, spec_of
 from council.providers.wire import Provider, ProviderError
 from council.settings import Settings
 
@@ -19,7 +19,7 @@ def lazily(module: str) -> ModuleType:
     return import_module(f"council.providers.{module}")
 
 
-def with_extra(module: str, spec: Spec) -> ModuleType:
+def with_extra(module: str, spec: ProviderSpec) -> ModuleType:
     try:
         return lazily(module)
     except ModuleNotFoundError:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from council.domain.base import Json, Model, digest
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 
 Source = Literal["listed", "learnt"]
 """From the server's list of models, or from a request that it refused."""
@@ -39,13 +39,13 @@ class _FactsKey(NamedTuple):
 _writes = Counter[_FactsKey]()
 
 
-def recall(spec: Spec, model: str, source: Source, within: float | None = None) -> Json:
+def recall(spec: ProviderSpec, model: str, source: Source, within: float | None = None) -> Json:
     key, now = _FactsKey(spec.home, spec.kind, spec.address, model, source), time.time()
     facts, oldest = _read_once(key, _writes[key], int(now)), now - (within or KEPT_SECONDS)
     return {name: value for name, value in facts.values.items() if facts.since.get(name, 0) > oldest}
 
 
-def remember(spec: Spec, model: str, source: Source, values: Json) -> None:
+def remember(spec: ProviderSpec, model: str, source: Source, values: Json) -> None:
     """A list replaces the last one. What is learnt adds up."""
     key = _FactsKey(spec.home, spec.kind, spec.address, model, source)
     facts, file = _read(key) if source == "learnt" else _Facts(), key.file

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from council.providers.spec import DEFAULT_MODEL, FACTS, Spec
+from council.providers.spec import DEFAULT_MODEL, FACTS, ProviderSpec
 from council.providers.wire import ProviderError
 
 NAMES = FACTS["names"]
@@ -16,7 +16,7 @@ class _Name(NamedTuple):
     lines: set[str]
 
 
-def check_served(spec: Spec, asked: str, served: str | None) -> list[str]:
+def check_served(spec: ProviderSpec, asked: str, served: str | None) -> list[str]:
     """Raises for a vendor's other model. Any other name may be an alias or a file, and is given as a notice."""
     served, meant = "".join(filter(str.isprintable, str(served or "")[:200])), spec.served(asked)
     if not served or _spelling(served) in (_spelling(asked), _spelling(meant)):

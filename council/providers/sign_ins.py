@@ -8,7 +8,7 @@ from pathlib import Path
 
 from council.providers.command_lines import codex_configs
 from council.providers.credentials import child_environment
-from council.providers.spec import Spec
+from council.providers.spec import ProviderSpec
 from council.providers.wire import ProviderError
 from council.settings import Settings
 
@@ -16,7 +16,7 @@ SIGNED_OUT = re.compile(r'not logged in|"loggedIn":\s*false', re.I)
 STATUS_SECONDS = 10
 
 
-def whole_command(spec: Spec) -> list[str]:
+def whole_command(spec: ProviderSpec) -> list[str]:
     """With the program's whole path, so that no file of the snapshot can stand in for it."""
     program, *arguments = spec.command or [spec.name]
     found = shutil.which(spec.home / Path(program).expanduser() if "/" in program else program)
@@ -26,7 +26,7 @@ def whole_command(spec: Spec) -> list[str]:
     return [str(Path(found).absolute()), *arguments]
 
 
-def check_signed_in(spec: Spec, settings: Settings) -> None:
+def check_signed_in(spec: ProviderSpec, settings: Settings) -> None:
     """Asks the program, in a seat's environment. Only its own word counts against it."""
     command = whole_command(spec)
     if not spec.status_arguments or (spec.preset == "codex" and _codex_needs_no_sign_in(spec)):
@@ -46,7 +46,7 @@ def check_signed_in(spec: Spec, settings: Settings) -> None:
         raise ProviderError(f"{spec.title} is not signed in. Run `{spec.sign_in}`.")
 
 
-def _codex_needs_no_sign_in(spec: Spec) -> bool:
+def _codex_needs_no_sign_in(spec: ProviderSpec) -> bool:
     """Its status knows nothing of a key in the environment, or of another provider."""
     has_key = spec.key or any(map(os.environ.get, spec.own_variables))
     if has_key or any("model_provider" in argument for argument in spec.command or ()):

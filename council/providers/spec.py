@@ -24,7 +24,7 @@ HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 CLOUD_DECORATION = re.compile(r"^.*\banthropic\.|(-\d{8})?-v\d(:\d)?$|@\w+$")
 
 
-class Spec(ProviderSettings):
+class ProviderSpec(ProviderSettings):
     name: str
     title: str
     kind: ProviderKind
@@ -106,7 +106,7 @@ def names(settings: Settings) -> list[str]:
     return list(dict.fromkeys(["anthropic", "openai", *settings.providers, *PRESETS]))
 
 
-def spec_of(name: str, settings: Settings) -> Spec:
+def spec_of(name: str, settings: Settings) -> ProviderSpec:
     if name not in names(settings):
         raise BadInput(f"`{name}` is not a provider.{suggestion(name, names(settings))} Add it to {settings.file}.")
     given = settings.providers.get(name)
@@ -120,7 +120,7 @@ def spec_of(name: str, settings: Settings) -> Spec:
 
 
 @lru_cache(maxsize=256)
-def _merged(name: str, section: str | None, home: Path) -> Spec:
+def _merged(name: str, section: str | None, home: Path) -> ProviderSpec:
     """`section`: the provider's settings, as JSON. Every call and every card asks for the same few."""
     if ":" in name or name != name.strip() or not name:
         raise BadInput("a provider's name is one word with no colon. Rename it.")
@@ -149,7 +149,7 @@ def _merged(name: str, section: str | None, home: Path) -> Spec:
     merged = {"max_parallel": FACTS["kinds"][kind]["max_parallel"]} | base | given.model_dump(exclude_none=True)
     title = base.get("title", name) if name == (cloud or preset) else name
     derived = {"name": name, "title": title, "kind": kind, "preset": preset, "in_config": section is not None}
-    spec = Spec.model_validate(merged | derived | {"home": home})
+    spec = ProviderSpec.model_validate(merged | derived | {"home": home})
     if kind == "compatible" and spec.base_url:  # many vendors' pages give the whole route
         spec.base_url = spec.base_url.rstrip("/").removesuffix("/chat/completions")
     if problem := next(_problems(spec), None):
@@ -157,7 +157,7 @@ def _merged(name: str, section: str | None, home: Path) -> Spec:
     return spec
 
 
-def _problems(spec: Spec) -> Iterator[str]:
+def _problems(spec: ProviderSpec) -> Iterator[str]:
     if spec.kind == "compatible" and not spec.base_url:
         yield 'it has no `base_url`. Add one, such as base_url = "http://127.0.0.1:8000/v1", or a `preset`.'
     if spec.base_url and not _is_web_address(spec.base_url):
@@ -178,7 +178,7 @@ def _problems(spec: Spec) -> Iterator[str]:
         yield f"there is no feature `{feature}`.{suggestion(feature, FEATURES)} The features: {', '.join(FEATURES)}."
 
 
-def require_window(spec: Spec, settings: Settings) -> None:
+def require_window(spec: ProviderSpec, settings: Settings) -> None:
     if spec.cuts_prompts and not spec.window:
         raise BadInput(
             f"{spec.title} cuts long prompts without saying so, so council must know its context length. "

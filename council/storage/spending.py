@@ -24,7 +24,7 @@ IN_USE = timedelta(minutes=15)
 """An older hold may be that of a terminated council. It still counts, but nobody waits for its end."""
 
 
-class Entry(NamedTuple):
+class SpendingEntry(NamedTuple):
     """One council's part of a month, in dollars."""
 
     council: str
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class BudgetState:
     """How one monthly budget stands."""
 
     budget: float
@@ -98,12 +98,12 @@ class Month:
         self._store, self._now = store, (moment or datetime.now(UTC)).astimezone(UTC)
         self._folder, self.renews = store.under(f"spending/{self._now:%Y-%m}"), renewal(self._now)
 
-    async def add(self, entry: Entry) -> None:
+    async def add(self, entry: SpendingEntry) -> None:
         await self._folder.put(entry.name, b"")
 
-    async def entries(self) -> dict[str, Entry]:
+    async def entries(self) -> dict[str, SpendingEntry]:
         """The latest of each council."""
-        latest: dict[str, Entry] = {}
+        latest: dict[str, SpendingEntry] = {}
         for entry in sorted(self._read(await self._folder.dates())):
             latest[entry.council] = entry
         return latest
@@ -124,12 +124,12 @@ class Month:
             total, started = total + (entry.spent if entry else 0), renewal(started)
         return total
 
-    def standings(self, entries: dict[str, Entry], budgets: Budgets) -> list[Standing]:
-        def standing(limit: float, of: str | None) -> Standing:
+    def standings(self, entries: dict[str, SpendingEntry], budgets: Budgets) -> list[BudgetState]:
+        def standing(limit: float, of: str | None) -> BudgetState:
             key = of and project_key(of)
             own = [entry for entry in entries.values() if key in (None, entry.project)]
             spent, kept, most = (sum(getattr(entry, name) for entry in own) for name in ("spent", "kept", "most"))
-            return Standing(limit, of, spent, kept, most, self.renews)
+            return BudgetState(limit, of, spent, kept, most, self.renews)
 
         return [standing(limit, of) for of, limit in budgets.items()]
 
@@ -140,9 +140,9 @@ class Month:
                     needs = f"This council's first round and log take about {dollars(first_round)}, which is not left."
                     raise BadInput(f"{needs} {each} {each.remedy}")
 
-    def _read(self, written: dict[str, datetime]) -> Iterator[Entry]:
+    def _read(self, written: dict[str, datetime]) -> Iterator[SpendingEntry]:
         in_use_since = self._now - IN_USE
         for name, date in written.items():
             with suppress(ValueError):  # a stray file, such as a file manager's own
-                entry = Entry.named(name)
+                entry = SpendingEntry.named(name)
                 yield entry._replace(kept=entry.most) if date < in_use_since and entry.kept < entry.most else entry

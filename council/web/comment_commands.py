@@ -8,7 +8,7 @@ from council.domain.base import digest
 from council.domain.errors import BadInput, Conflict, suggestion
 from council.domain.request import InlineFile, Request
 from council.hosts.events import NewComment
-from council.hosts.pull_folder import PullFolder, Reviewed
+from council.hosts.pull_folder import LatestReview, PullFolder
 from council.hosts.pull_request import PullRequest
 from council.intake.inherited_files import Context
 from council.meeting.pull_messages import CommentReply
@@ -147,7 +147,7 @@ class CommandRunner:
         await self._post(answer_of=council.id)
         return Delivered(started=not council.joined, id=council.id, reason="Its answer will be posted.")
 
-    async def _reviewed(self) -> Reviewed:
+    async def _reviewed(self) -> LatestReview:
         ref = self.command.comment.ref
         if not self.pushes.writes:
             raise BadInput(f"That command needs `update_pr = true` under [{ref.host}] in config.toml.")

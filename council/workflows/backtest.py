@@ -15,10 +15,10 @@ from council.backtest.messages import (
     READY_CASE,
     TALLY_CASE,
     CaseEnded,
+    CaseState,
     Ending,
     OnCase,
     Run,
-    Standing,
 )
 from council.domain import names
 from council.domain.backtest import BacktestStatus
@@ -38,7 +38,7 @@ FAILURES_IN_A_ROW = 3
 @workflow.defn(name=names.BACKTEST_WORKFLOW, failure_exception_types=[Exception])
 class RunBacktest:
     def __init__(self) -> None:
-        self.cases: dict[str, Standing] = {}
+        self.cases: dict[str, CaseState] = {}
         self.waiting: list[str] = []
         self.shares: dict[str, float] = {}
         """What each running case may still spend. With all that is spent, it never passes the cap."""
@@ -98,7 +98,7 @@ class RunBacktest:
                 tasks.remove(task)
                 task.result()
 
-    async def _run_case(self, run: Run, before: Standing) -> None:
+    async def _run_case(self, run: Run, before: CaseState) -> None:
         id, ended = before.id, CaseEnded()
         # A cap is above zero, also where the models cost nothing.
         given = OnCase(backtest=run.id, case=id, cap=max(before.spent + self.shares[id], min(run.cap, 0.01)))

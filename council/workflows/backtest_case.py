@@ -6,7 +6,7 @@ from typing import Any
 from temporalio import workflow
 from temporalio.common import RawValue
 
-from council.backtest.messages import BRIEF_JUDGE, SCORE_CASE, CaseEnded, Matches, Reviewed
+from council.backtest.messages import BRIEF_JUDGE, SCORE_CASE, CaseEnded, Matches, ReviewedCase
 from council.domain import names
 from council.domain.record import GateKind
 from council.meeting.gates import Gates, T
@@ -58,7 +58,7 @@ class BacktestCase(Council):
         if session.record.incomplete:
             raise Stopped("failed", f"The review is incomplete: {session.record.incomplete}.")
         record = session.record.model_copy(deep=True)  # its cost is the review's, without the judge
-        reviewed = Reviewed(backtest=backtest_of_this_run() or "", place=meeting.place, record=record)
+        reviewed = ReviewedCase(backtest=backtest_of_this_run() or "", place=meeting.place, record=record)
         to_judge = await session.run_local_activity(BRIEF_JUDGE, reviewed)
         if to_judge.material:
             meeting.brief = None  # it asks for a review, and the judge is to make none

@@ -15,7 +15,7 @@ from council.workspace.diff_limit import check_diff_size, read_within_limit
 from council.workspace.diffs import SUBMODULE, keeps_generated_mark, read_change
 from council.workspace.git import INDEX, Repository, git_output, run_git, split_names
 from council.workspace.revisions import Ends, branch_ends
-from council.workspace.screen import printable
+from council.workspace.screen import printable_path
 from council.workspace.secrets import mask
 
 _DIFF = ("diff", "--ignore-submodules=none")
@@ -84,7 +84,7 @@ class Comparison:
             files += (inner := self._inside(pointer))
             check_diff_size(size := size + sum(len(file.hunks) for file in inner))
         return files + [
-            ChangedFile(path=printable(name), kind="added", state="skipped", reason="a git repository of its own")
+            ChangedFile(path=printable_path(name), kind="added", state="skipped", reason="a git repository of its own")
             for name in untracked
             if name.endswith("/")
         ]

@@ -11,10 +11,10 @@ import yaml
 
 from council.domain.base import Json
 from council.domain.pack import Source
-from council.domain.relevance import by_relevance
 from council.domain.shortening import clipped, cut
 from council.storage.text import decode
-from council.workspace.screen import Screen, is_inside, normal, printable
+from council.workspace.relevance import by_relevance
+from council.workspace.screen import Screen, is_inside, normal, printable_path
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, WholeTree
@@ -155,8 +155,8 @@ def _add(draft: Draft, texts: Mapping[str, str], topic: str) -> None:
             rest.insert(0, path)
             continue
         room -= size
-        draft.pack.sources.append(Source(kind="record", label=printable(path), text=text))
-        draft.pack.masked += [printable(path)] * (safe != texts[path])
+        draft.pack.sources.append(Source(kind="record", label=printable_path(path), text=text))
+        draft.pack.masked += [printable_path(path)] * (safe != texts[path])
     if rest:
         draft.pack.sources.append(Source(kind="record", label="the other records' titles", text=_index(rest, texts)))
 
@@ -167,7 +167,7 @@ def _index(paths: list[str], texts: Mapping[str, str]) -> str:
     for path in paths:
         text = mask(texts[path])[:RECORD_CHARACTERS]
         status = f" [{clipped(found[1].strip(_MARKUP), 80)}]" if (found := _STATUS.search(text)) else ""
-        if (room := room - len((line := f"{printable(path)}: {title_in(text)}{status}").encode())) < 0:
+        if (room := room - len((line := f"{printable_path(path)}: {title_in(text)}{status}").encode())) < 0:
             return "\n".join([*lines, f"and {len(paths) - len(lines):,} more"])
         lines.append(line)
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from council.domain.errors import BadInput, TooLarge
 from council.domain.pack import Image
 from council.storage.text import Decoded, decode_file
 from council.workspace.converters.child import MOST_SECONDS, SEND_PART
-from council.workspace.screen import BINARY, OVERSIZED, printable
+from council.workspace.screen import BINARY, OVERSIZED, printable_path
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a.{0,20}\0|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*", re.S)
 _OFFICE_NAME = re.compile(r"\.(?:doc[xm]?|xls[xmb]?|pp[ts][xm]?|od[tsp]|rtf)\Z", re.I)
@@ -86,7 +86,7 @@ def text_of_file(label: str, data: bytes) -> str:
     try:
         return document_of(label, data).decoded.text
     except Unusable as unusable:
-        raise unusable.error(printable(label)) from None
+        raise unusable.error(printable_path(label)) from None
 
 
 def _check_size(data: bytes) -> None:
@@ -111,7 +111,7 @@ def _converted(converter: str, data: bytes) -> Json:
     except subprocess.TimeoutExpired:
         raise Unusable(f"over the limit of {MOST_SECONDS} s to convert", SEND_PART) from None
     if done.returncode:
-        said = printable(done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200])
+        said = printable_path(done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200])
         raise Unusable(f"too much for the converter ({said or done.returncode})", "Send a part, or export it as text.")
     result: Json = json.loads(done.stdout)
     if "refused" in result:

@@ -58,7 +58,7 @@ class Commit:
         return bool(re.match(r"(?i)(revert|reapply)\b", self.subject))
 
 
-class History:
+class CommitHistory:
     """All that HEAD descends from."""
 
     def __init__(self, repository: Repository) -> None:

@@ -14,7 +14,7 @@ from council.domain.request import InlineFile
 from council.storage.text import decode_file
 from council.workspace.documents import Document, Unusable, bytes_of, document_of, image_of, is_image, is_web_page
 from council.workspace.project_settings import screen_of
-from council.workspace.screen import BINARY, CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable
+from council.workspace.screen import BINARY, CREDENTIAL, IGNORED, LEADS_OUT, Screen, printable_path
 from council.workspace.secrets import is_credential_file, mask, mask_withheld_hunks
 from council.workspace.trees import Checkout
 
@@ -37,7 +37,7 @@ class NamedFiles:
         self._size = 0
 
     def add_inline(self, file: InlineFile, *, as_source: bool = False) -> None:
-        label = self._unused(name := printable(file.path))
+        label = self._unused(name := printable_path(file.path))
         if reason := self._screen.withholds(file.path):
             self._note(label, "withheld", reason)
         elif file.data is not None:
@@ -62,7 +62,7 @@ class NamedFiles:
         try:
             self._add_typed(name, cwd.resolve(), as_source)
         except OSError as error:
-            raise BadInput(f"Cannot read {printable(name)[:200]}: {error.strerror}. Check the path.") from None
+            raise BadInput(f"Cannot read {printable_path(name)[:200]}: {error.strerror}. Check the path.") from None
 
     def add_again(self, path: Path, root: Path, *, was_converted: bool) -> None:
         """A file of an earlier council. Nobody named it this time, so one that can no longer be used is skipped."""
@@ -127,10 +127,10 @@ class NamedFiles:
             found = sorted(Path(os.path.normpath(cwd / match)) for match in matches)
         if not found:
             missing = "matches no file" if glob.has_magic(name) else "does not exist"
-            raise BadInput(f"{printable(name)} {missing}. Check the path; it is taken from {cwd}.")
+            raise BadInput(f"{printable_path(name)} {missing}. Check the path; it is taken from {cwd}.")
         files = [file for each in found for file in self._walk(each, base, cwd)]
         if not files:
-            raise BadInput(f"{printable(name)} holds no files. Name a folder that does, or leave it out.")
+            raise BadInput(f"{printable_path(name)} holds no files. Name a folder that does, or leave it out.")
         matched = set(found)
         for file in files:
             self._add_file(file, cwd, within=base, is_matched=file in matched)
@@ -215,7 +215,7 @@ class NamedFiles:
         root = self._home.root if self._home else cwd
         spellings = (path, Path(os.path.realpath(path.parent), path.name))
         label = next((each.relative_to(root) for each in spellings if each.is_relative_to(root)), path)
-        return printable(label.as_posix()) + "/" * path.is_dir()
+        return printable_path(label.as_posix()) + "/" * path.is_dir()
 
     def _is_tracked(self, path: Path) -> bool:
         """HTML in git is source code."""

@@ -9,16 +9,16 @@ from pathlib import Path
 from council.domain.errors import BadInput, suggestion
 from council.domain.formats import FormatSpec
 from council.domain.pack import Pack, Source
-from council.domain.relevance import topic_of
 from council.domain.request import Request
 from council.workspace import decision_records
 from council.workspace.attributes import ATTRIBUTES_FILE
 from council.workspace.git import INDEX, Repository
 from council.workspace.named import NamedFiles
 from council.workspace.project_settings import SETTINGS_FILE, ProjectSettings, project_settings, settings_of
+from council.workspace.relevance import topic_of
 from council.workspace.roles import home_role_files, read_roles, role_files_in
 from council.workspace.rules import RULE_NAMES, FetchedFiles, add_rules, rule_files
-from council.workspace.screen import Screen, normal, printable
+from council.workspace.screen import Screen, normal, printable_path
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, Revision, Tarball, WholeTree
@@ -161,7 +161,7 @@ def _check_paths(wanted: Sequence[str], paths: Collection[str]) -> tuple[str, ..
         if prefix and not any(f"{path}/".startswith(prefix) for path in paths):
             folders = {posixpath.dirname(path) for path in paths}
             raise BadInput(
-                f"`{printable(name)}` holds no file that git tracks or would track. "
+                f"`{printable_path(name)}` holds no file that git tracks or would track. "
                 f"Name a folder or file of this repository.{suggestion(name, sorted(folders)[:5000])}"
             )
     return prefixes

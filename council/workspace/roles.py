@@ -18,7 +18,7 @@ from council.domain.shortening import clipped
 from council.storage.text import decode
 from council.workspace.project_settings import screen_of
 from council.workspace.rules import Tree, why_withheld
-from council.workspace.screen import Screen, printable
+from council.workspace.screen import Screen, printable_path
 from council.workspace.secrets import mask
 from council.workspace.trees import Checkout
 
@@ -120,9 +120,9 @@ def read_roles(files: Mapping[str, bytes | str | None]) -> tuple[list[Role], lis
         try:
             role = _parse(name, files[origin])
         except ValueError as error:
-            warnings.append(f"{name}: {printable(origin)} was skipped: {error}.")
+            warnings.append(f"{name}: {printable_path(origin)} was skipped: {error}.")
             continue
-        role.origin = printable(origin)
+        role.origin = printable_path(origin)
         if is_skill:
             role.kind, role.opt_in, role.tier = "skill", True, "standard"
         roles[name] = role
@@ -181,4 +181,4 @@ def _front_matter(text: str) -> _FrontMatter:
 
 
 def _one_line(text: str) -> str:
-    return clipped(printable(" ".join(text.split())), 300)
+    return clipped(printable_path(" ".join(text.split())), 300)

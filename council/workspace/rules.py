@@ -14,7 +14,7 @@ from council.domain.errors import TooLarge
 from council.domain.pack import Source
 from council.storage.text import decode, decode_file
 from council.workspace.outline import folders_of
-from council.workspace.screen import BINARY, IGNORED, LEADS_OUT, OVERSIZED, Screen, is_inside, normal, printable
+from council.workspace.screen import BINARY, IGNORED, LEADS_OUT, OVERSIZED, Screen, is_inside, normal, printable_path
 from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, WholeTree
@@ -130,10 +130,10 @@ def _add(draft: Draft, tree: Tree, path: str) -> bytes | None:
         _warn(draft, path, reason)
     if reason or decoded is None:
         return None
-    add_rule(draft, printable(path), decoded.text)
+    add_rule(draft, printable_path(path), decoded.text)
     if decoded.guessed_encoding:
         draft.pack.warnings.append(
-            f"{printable(path)} was read as {decoded.codec}. If that is wrong, save it as UTF-8."
+            f"{printable_path(path)} was read as {decoded.codec}. If that is wrong, save it as UTF-8."
         )
     return data
 
@@ -149,4 +149,4 @@ def why_withheld(screen: Screen, tree: Tree, path: str) -> str | None:
 
 
 def _warn(draft: Draft, path: str, reason: str) -> None:
-    draft.pack.warnings.append(f"{printable(path)[:200]} is {reason}, so its rules are not in the brief.")
+    draft.pack.warnings.append(f"{printable_path(path)[:200]} is {reason}, so its rules are not in the brief.")

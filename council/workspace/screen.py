@@ -32,7 +32,7 @@ def is_inside(path: str) -> bool:
     return not _ESCAPES.search(path)
 
 
-def printable(path: str) -> str:
+def printable_path(path: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", path)
 
 
@@ -99,7 +99,7 @@ class Screen:
 
     def leave_out(self, path: str, state: Literal["withheld", "skipped"], reason: str) -> None:
         if path not in self._left_out:
-            self._left_out[path] = FileState(path=printable(path), state=state, reason=reason)
+            self._left_out[path] = FileState(path=printable_path(path), state=state, reason=reason)
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:

@@ -18,7 +18,7 @@ from council.domain.limits import KB, size_text
 from council.domain.narrowing import covers
 from council.domain.shortening import within_bytes
 from council.workspace.file_before import file_before
-from council.workspace.screen import normal, printable
+from council.workspace.screen import normal, printable_path
 from council.workspace.snapshot import Snapshot, lines_of
 from council.workspace.tool import Tool
 
@@ -95,7 +95,7 @@ def run_tool(snapshot: Snapshot, name: str, arguments: str, change: Change | Non
             return _shown(f"The diff of {path or 'all files'}", _diff_rows(change, path), start, end, numbered=False)
         return _shown(path, _lines(snapshot, path), start, end)
     except _Mistake as mistake:
-        return f"Error: {printable(str(mistake))}"
+        return f"Error: {printable_path(str(mistake))}"
 
 
 def _arguments(tool: Tool, arguments: str) -> Json:

@@ -16,7 +16,16 @@ from council.domain.errors import BadInput
 from council.storage.text import decode
 from council.workspace.git import Repository
 from council.workspace.outline import folders_of
-from council.workspace.screen import BINARY, IGNORED, LEADS_OUT, Screen, check_tree_size, is_inside, normal, printable
+from council.workspace.screen import (
+    BINARY,
+    IGNORED,
+    LEADS_OUT,
+    Screen,
+    check_tree_size,
+    is_inside,
+    normal,
+    printable_path,
+)
 
 Texts = Iterator[tuple[str, str]]
 NOT_EXPORTED = "left out of the host's archive by `export-ignore`"
@@ -74,7 +83,7 @@ class Checkout:
             with (self.root / path).open("rb") as file:
                 return file.read(limits.CONTEXT_FILE + 1)
         except OSError as error:
-            raise BadInput(f"Cannot read {printable(path)}: {error.strerror}. Fix its permissions.") from None
+            raise BadInput(f"Cannot read {printable_path(path)}: {error.strerror}. Fix its permissions.") from None
 
     def texts(self, screen: Screen) -> Texts:
         files, ignored = self._listing
@@ -126,7 +135,7 @@ class Revision:
         blob = self._blobs.get(self.target(path) or "")
         if blob is None:
             return None
-        limits.check_size(printable(path), blob.size, limits.CONTEXT_FILE, "Shorten it.")
+        limits.check_size(printable_path(path), blob.size, limits.CONTEXT_FILE, "Shorten it.")
         (data,) = self._repository.contents([blob])
         return data
 
@@ -183,7 +192,7 @@ class Tarball:
     def read(self, path: str) -> bytes | None:
         if (target := self.target(path) or "") not in self._members:
             return None
-        limits.check_size(printable(path), self._members[target].size, limits.CONTEXT_FILE, "Shorten it.")
+        limits.check_size(printable_path(path), self._members[target].size, limits.CONTEXT_FILE, "Shorten it.")
         return dict(self._contents([target]))[target]
 
     def texts(self, screen: Screen) -> Texts:
@@ -241,7 +250,7 @@ def _linked(path: str, link: str) -> str | None:
 
 def _link_note(target: str | None) -> bytes | None:
     """A link is never followed: its target is in the tree under its own name, or was kept out for a reason."""
-    return None if target is None else f"(a symbolic link to {printable(target) or '.'})\n".encode()
+    return None if target is None else f"(a symbolic link to {printable_path(target) or '.'})\n".encode()
 
 
 def _decoded(files: Iterable[tuple[str, bytes | None]], screen: Screen) -> Texts:

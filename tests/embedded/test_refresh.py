@@ -10,7 +10,7 @@ from temporalio.worker import Worker
 
 from council.domain.errors import Unreachable
 from council.embedded import launch, service
-from council.embedded.children import Child, Role
+from council.embedded.children import Child, ChildSlot
 from council.embedded.launch import Launch
 
 KEY, NEW_KEY = "a-first-key-for-this-test", "a-second-key-for-this-test"
@@ -63,9 +63,9 @@ async def test_only_the_worker_holds_keys_and_a_new_one_replaces_it_keeping_the_
 
 async def test_a_key_that_a_child_prints_is_not_logged(home):
     home.folder.path.mkdir()
-    role = Role("worker", home.folder, None)
-    await Child(role, [sys.executable, "-c", f"print('bad key {KEY}')"], {}, {"OPENAI_API_KEY": KEY}).ended.wait()
-    role.log.handlers[0].close()
+    slot = ChildSlot("worker", home.folder, None)
+    await Child(slot, [sys.executable, "-c", f"print('bad key {KEY}')"], {}, {"OPENAI_API_KEY": KEY}).ended.wait()
+    slot.log.handlers[0].close()
     assert home.folder.log("worker").read_text() == "bad key $OPENAI_API_KEY\n"
 
 

@@ -18,7 +18,7 @@ from council.notifications import wording
 from council.notifications.outcomes import Outcome
 from council.notifications.sending import send
 from council.settings import Settings
-from council.storage.spending import Entry, Month, project_key
+from council.storage.spending import Month, SpendingEntry, project_key
 from scripts import calm
 
 pytestmark = pytest.mark.in_memory
@@ -115,7 +115,7 @@ async def test_an_end_that_somebody_watched_or_brought_about_is_not_told(chamber
 async def test_a_nearly_used_monthly_budget_is_told_once_and_a_bad_address_harms_nothing(chamber, inbox, monkeypatch):
     monkeypatch.setattr(notifying, "WATCHER_SECONDS", 600)
     await chamber.restart(f'monthly_budget = 100\nnotify = ["nonesuch://{inbox.token}", "{inbox.address()}"]')
-    await Month(chamber.deps.store).add(Entry("other", project_key(None), (1, 0), 85, 85, 85))
+    await Month(chamber.deps.store).add(SpendingEntry("other", project_key(None), (1, 0), 85, 85, 85))
     for _ in range(2):
         assert (await chamber.run("perspectives")).status == "concluded"
     await deliveries(chamber, 1)

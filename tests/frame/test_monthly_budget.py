@@ -15,7 +15,7 @@ from council.domain.errors import BadInput
 from council.domain.request import Request
 from council.intake.packing import REQUEST
 from council.meeting.messages import Hold, Place
-from council.storage.spending import Entry, Month, council_key, project_key, renewal
+from council.storage.spending import Month, SpendingEntry, council_key, project_key, renewal
 from repos import make_repo
 from scripts import calm
 from web_server import serving
@@ -36,7 +36,7 @@ async def standing(chamber):
 
 
 async def spend_elsewhere(chamber, usd, *, held=0, step=0, moment=None):
-    entry = Entry("other", project_key("example.com/other"), (1, step), usd, usd, usd + held)
+    entry = SpendingEntry("other", project_key("example.com/other"), (1, step), usd, usd, usd + held)
     await Month(chamber.deps.store, moment).add(entry)
 
 
@@ -94,7 +94,7 @@ async def test_a_projects_budget_holds_its_councils_that_come_without_the_reposi
     project = "example.com/a"
     repo = make_repo(chamber.folder / "a", {".council.toml": "monthly_budget = 5"}, origin="git@example.com:a")
     first = await chamber.run("perspectives", cwd=repo.root, **SMALL)
-    await Month(chamber.deps.store).add(Entry("other", project_key(project), (1, 0), 5, 5, 5))
+    await Month(chamber.deps.store).add(SpendingEntry("other", project_key(project), (1, 0), 5, 5, 5))
     with pytest.raises(BadInput, match=r"budget of \$5.00 for example.com/a"):
         await chamber.councils.follow_up(first.id, "And now?")
     with pytest.raises(BadInput, match=r"budget of \$5.00 for example.com/a"):
@@ -174,7 +174,9 @@ async def test_what_a_council_spent_before_its_first_hold_counts_also_when_that_
 
 async def test_a_council_that_spans_two_months_is_charged_to_each_once(chamber):
     place, started = await place_of_a_council(chamber), datetime.now(UTC).replace(day=1) - timedelta(days=1)
-    await Month(chamber.deps.store, started).add(Entry(council_key(place.council, started), "p", (1, 0), 7, 7, 7))
+    await Month(chamber.deps.store, started).add(
+        SpendingEntry(council_key(place.council, started), "p", (1, 0), 7, 7, 7)
+    )
     worker = Holds(Dependencies(chamber.settings.model_copy(update={"monthly_budget": 3})))
     held = await worker.hold(Hold(place=place, started=started, event=9, spent=8, reserve=0, needed=2, wanted=5))
     now = await standing(chamber)

@@ -7,7 +7,7 @@ import pytest
 from temporalio.client import WorkflowFailureError
 
 from chamber import answer, until
-from council.storage.spending import Entry, Month
+from council.storage.spending import Month, SpendingEntry
 from reviewing import INJECTION, report, run, script, shop, start
 from scripts import NEVER, when
 
@@ -101,7 +101,7 @@ async def test_a_caller_that_starts_its_id_again_loses_no_answer(chamber):
     await first.terminate()
     calls = len(chamber.models.calls)
     assert "other input" in await refusal(question="Stay?")
-    await Month(chamber.deps.store).add(Entry("other", "p", (1, 0), 1, 1, 1))
+    await Month(chamber.deps.store).add(SpendingEntry("other", "p", (1, 0), 1, 1, 1))
     await chamber.restart("monthly_budget = 1")
     assert "monthly budget" in await refusal()
 

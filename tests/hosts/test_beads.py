@@ -5,10 +5,10 @@ import pytest
 
 from council.hosts.beads.tracker import Beads
 from council.hosts.errors import HostError
-from council.hosts.tracker import Item
+from council.hosts.tracker import TrackerItem
 from fake_beads import FakeBeads
 
-ITEM = Item(key="0123456789abcdef", title="--help\nme", body="--force 价格", type="bug", priority=1)
+ITEM = TrackerItem(key="0123456789abcdef", title="--help\nme", body="--force 价格", type="bug", priority=1)
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ async def test_an_item_is_filed_once_even_after_it_is_closed(bd, beads, envelope
     assert await asyncio.gather(beads.file(ITEM), beads.file(ITEM)) == ["shop-a1", "shop-a1"]
     bd.set(issues=[bd.issues[0] | {"status": "closed"}])
     assert await beads.file(ITEM) == "shop-a1"
-    assert await beads.file(Item(key="f" * 16, other_keys=[ITEM.key], title="Another place of it")) == "shop-a1"
+    assert await beads.file(TrackerItem(key="f" * 16, other_keys=[ITEM.key], title="Another place of it")) == "shop-a1"
     [issue] = bd.issues
     assert [issue[k] for k in ("title", "description", "issue_type", "priority")] == ["--help me", ITEM.body, "bug", 1]
 

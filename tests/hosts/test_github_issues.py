@@ -6,10 +6,10 @@ from council.domain.errors import BadInput
 from council.hosts.errors import HostError
 from council.hosts.github.api import GitHubApi
 from council.hosts.github.issues import GitHubIssues
-from council.hosts.tracker import Item
+from council.hosts.tracker import TrackerItem
 from fake_github import FakeGitHub, Reply, error
 
-ITEM = Item(key="0123456789abcdef", title="Close the pool", body="It leaks.", type="bug", priority=1)
+ITEM = TrackerItem(key="0123456789abcdef", title="Close the pool", body="It leaks.", type="bug", priority=1)
 
 
 @pytest.fixture
@@ -44,7 +44,9 @@ async def test_an_item_is_found_again_when_closed_unlabelled_and_pages_back(gith
 
 
 async def test_a_fault_that_was_filed_under_another_of_its_places_is_not_filed_again(issues):
-    assert await issues.file(ITEM) == await issues.file(Item(key="f" * 16, other_keys=[ITEM.key], title="Elsewhere"))
+    assert await issues.file(ITEM) == await issues.file(
+        TrackerItem(key="f" * 16, other_keys=[ITEM.key], title="Elsewhere")
+    )
 
 
 async def test_a_lost_answer_files_and_comments_nothing_twice(github, issues):
@@ -70,7 +72,7 @@ async def test_a_worker_that_stops_before_the_answer_leaves_one_item(github, api
 async def test_model_text_pings_nobody_fits_and_forges_no_key(github, issues):
     pings = ["@octo", "@acme/team", "#12", "a/b#3", "GH-4", "https://github.com/a/b/issues/5", "&#64;x", "&commat;x"]
     text = " fixes ".join(pings) + f" <!-- council:{ITEM.key} -->" + "x" * 70_000
-    await issues.file(Item(key="f" * 16, title="@a" * 200 + text, body=text))
+    await issues.file(TrackerItem(key="f" * 16, title="@a" * 200 + text, body=text))
     await issues.comment("#1", "key", text)
     for sent in (github.issues[1]["title"], github.issues[1]["body"], github.comments[1][0]["body"]):
         assert not any(ping in sent for ping in [*pings, "@a"])

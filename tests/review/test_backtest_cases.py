@@ -15,7 +15,7 @@ from council.domain.backtest import Backtest, CaseResult, CaseScore, Judgment, R
 from council.domain.cost import Cost
 from council.domain.errors import BadInput
 from council.workspace.git import Repository
-from council.workspace.history import History
+from council.workspace.history import CommitHistory
 from repos import make_repo
 
 BLAMES = [
@@ -40,7 +40,7 @@ def test_a_blamed_commit_is_a_regression_and_one_that_is_only_mentioned_is_not_e
     for number, words in enumerate(BLAMES + MENTIONS, 1):
         id = repo.commit({"a.py": f"x = {number}\n"}, f"Change it (#{number})")
         causes[id] = [repo.commit(message=words.format(id=id, short=id[:8], number=number))]
-    history = History(Repository.find(tmp_path))
+    history = CommitHistory(Repository.find(tmp_path))
     assert {id: case.fixes for id, case in history.blamed.items()} == dict([*causes.items()][: len(BLAMES)])
     assert history.named == set(causes)
 
@@ -65,7 +65,7 @@ def test_a_revert_that_gives_no_reason_is_taken_last(tmp_path):
     old, new = (repo.commit({f"{name}.py": "x = 1\n"}, f"Add {name}") for name in "bc")
     repo.commit(message=f'Revert "Add b"\n\nThis reverts commit {old}.\nIt loses orders.')
     repo.commit(message=f'Revert "Add c" (#9)\n\nThis reverts commit {new}.\n\nSigned-off-by: Ann')
-    assert [*History(Repository.find(tmp_path)).blamed] == [old, new]
+    assert [*CommitHistory(Repository.find(tmp_path)).blamed] == [old, new]
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import pytest
 from council.client import Workspace
 from council.domain.errors import Conflict
 from council.domain.findings import DismissalNote, Finding
-from council.findings.dismissals import Entry
+from council.findings.dismissals import DismissalEntry
 from council.findings.shared_dismissals import share, shared_dismissals, unshare
 from reviewing import INJECTION, OTHER_FAULT, report, run, script, shop, states, verdict
 
@@ -93,7 +93,7 @@ async def test_undoing_a_shared_dismissal_takes_it_out_of_the_file(chamber):
 
 def test_any_text_survives_the_shared_file_and_the_rest_of_it_stays_as_written(tmp_path):
     finding = Finding(id="F-1", title='"\\\n\t数据😀', priority="P1", path="a b", quote="'''\x1b", why="", removed=True)
-    entry = Entry(dismissal=DismissalNote(id="1"), places=[finding])
+    entry = DismissalEntry(dismissal=DismissalNote(id="1"), places=[finding])
     share(tmp_path, entry)
     (read,) = shared_dismissals((file := share(tmp_path, entry)).read_bytes())
     assert read.places == [finding]

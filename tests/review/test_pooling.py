@@ -4,8 +4,8 @@ from council.domain.card import Seat
 from council.domain.findings import Finding
 from council.domain.review_minutes import Coverage
 from council.findings.anchors import Code
-from council.findings.groups import ranked
 from council.findings.outcome import outcome_of
+from council.findings.places import ranked
 from council.findings.pooling import anchored, carried_over, identified, merged
 from council.findings.replies import Raised
 from reviewing import FAULTY, INJECTION, OTHER_FAULT, REWORDED

@@ -15,7 +15,7 @@ from council.domain import names
 from council.domain.errors import Unreachable
 from council.domain.events import Ended
 from council.domain.record import Record
-from council.hosts.pull_folder import PullFolder, Reviewed, shown_pending
+from council.hosts.pull_folder import LatestReview, PullFolder, shown_pending
 from council.hosts.registry import parse_pull
 from council.meeting.pull_messages import PullUpdate
 from council.storage.store import Store
@@ -248,9 +248,9 @@ async def test_of_two_reviews_that_conclude_together_the_later_one_stands(tmp_pa
     folder = PullFolder(Store(str(tmp_path)), parse_pull("https://github.com/acme/shop/pull/1"))
     for day in range(1, 20, 2):
         records = [Record(id=f"r-{n}", started=datetime(2026, 1, n, tzinfo=UTC)) for n in (day + 1, day)]
-        await asyncio.gather(*(folder.keep_if_latest(Reviewed(record=each, context="")) for each in records))
+        await asyncio.gather(*(folder.keep_if_latest(LatestReview(record=each, context="")) for each in records))
         assert (await folder.reviewed()).record == records[0]
-    await folder.keep_if_latest(Reviewed(record=records[1], context=""))
+    await folder.keep_if_latest(LatestReview(record=records[1], context=""))
     assert (await folder.reviewed()).record == records[0] and len([*tmp_path.rglob("*.json")]) == 1
 
 

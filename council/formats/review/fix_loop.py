@@ -8,9 +8,9 @@ from council.domain.findings import Finding
 from council.domain.minutes import ReviewMinutes
 from council.domain.review_minutes import Fix
 from council.findings.batches import is_wrapped_up
-from council.findings.groups import apart
 from council.findings.messages import ReadingPlan
 from council.findings.outcome import standing_of
+from council.findings.places import apart
 from council.findings.steps import examine, plan_reading
 from council.formats.review.fix_limits import MOST_NEW_LINES, REACH, most_rounds
 from council.formats.review.messages import (

@@ -12,7 +12,7 @@ from typing import Any
 
 from council.domain.base import Json
 from council.hosts.errors import HostError
-from council.hosts.tracker import MOST_MEMORIES, MOST_NAMED, MOST_READY, Item, Recalled, source
+from council.hosts.tracker import MOST_MEMORIES, MOST_NAMED, MOST_READY, Recalled, TrackerItem, source
 
 _TITLE_CHARACTERS = 125  # bd allows 500 bytes
 _ID = r"[A-Za-z]\w*(?:-\w+)+(?:\.\d+)*"
@@ -31,7 +31,7 @@ class Beads:
         self._timeout = timeout
         self._writing = asyncio.Lock()
 
-    async def file(self, item: Item) -> str:
+    async def file(self, item: TrackerItem) -> str:
         label = f"council-{item.key}"
         async with self._writing:
             for key in (item.key, *item.other_keys):

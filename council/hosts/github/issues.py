@@ -11,7 +11,7 @@ from council.hosts.comments import marked
 from council.hosts.errors import HostError
 from council.hosts.github.api import BODY_CHARACTERS, REPOSITORY, GitHubApi
 from council.hosts.harmless import harmless
-from council.hosts.tracker import MOST_NAMED, MOST_READY, Item, Recalled, source
+from council.hosts.tracker import MOST_NAMED, MOST_READY, Recalled, TrackerItem, source
 
 _TITLE_CHARACTERS = 128  # GitHub allows 256, and `harmless` may lengthen a title
 _MARK = re.compile(r"<!-- council:(\S+) -->")
@@ -30,7 +30,7 @@ class GitHubIssues:
         self._newest_seen = 0
         self._writing = asyncio.Lock()
 
-    async def file(self, item: Item) -> str:
+    async def file(self, item: TrackerItem) -> str:
         async with self._writing:
             await self._catch_up()
             key = next((key for key in (item.key, *item.other_keys) if key in self._filed), item.key)
