@@ -30,7 +30,7 @@ PATCH_CHARACTERS = 60_000
 
 async def brief_fixer(deps: Dependencies, given: BriefFixer) -> StoredPart:
     case = await deps.case(given.place)
-    text = await asyncio.to_thread(_briefing, given, Code(case.change, case.snapshot.read, case.snapshot.matching))
+    text = await asyncio.to_thread(_briefing, given, case.code())
     return StoredPart(ref=await deps.store.council(given.place.council).keep(text), tokens=tokens_in(text))
 
 

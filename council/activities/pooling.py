@@ -37,7 +37,7 @@ async def pool_findings(deps: Dependencies, given: Pool) -> Pooled:
         known.ledger.findings, known.ledger.settled = [*map(undismissed, apart(given.earlier))], []
     reports = [(each.seat, await stored_reply(deps, council, each.answer, Report)) for each in given.reports]
     raised = [(seat, each) for seat, report in reports for each in _wanted(report, given, audit=not case.change)]
-    code = Code(case.change, case.snapshot.read, case.snapshot.matching)
+    code = case.code()
     known.ledger.settled += _out_of_sight(known.ledger, case)
     findings, fresh, unrepeated = await asyncio.to_thread(_pooled, raised, known, code, given, changed)
     findings, unlisted = findings[:MOST_FINDINGS], [finding for finding in findings[MOST_FINDINGS:] if finding.is_open]
@@ -76,7 +76,7 @@ async def catch_up(deps: Dependencies, given: CatchUp) -> CaughtUp:
     today = await known_today(deps.store, given.place.council, case)
     news = set(today.ledger.settled) - set(then.ledger.settled) - {each.id for each in today.dismissed}
     places = {place.id: place for place in apart(given.findings)}
-    code = Code(case.change, case.snapshot.read, case.snapshot.matching)
+    code = case.code()
     # A rebase leaves the diff the same, and moves its lines.
     for theirs in (pooling.moved(each, code) or each for each in today.ledger.findings if each.id in news):
         ours = next(

@@ -125,8 +125,7 @@ def _unknown(name: str, histories: list[CommitHistory]) -> BadInput:
 
 
 def _shallow(history: CommitHistory) -> str:
-    is_shallow = history.repository.ask("rev-parse", "--is-shallow-repository") == "true"
-    return " This clone is shallow: `git fetch --unshallow` brings the rest." * is_shallow
+    return " This clone is shallow: `git fetch --unshallow` brings the rest." if history.repository.is_shallow else ""
 
 
 def _in_turns(*lists: list[Chosen]) -> list[Chosen]:

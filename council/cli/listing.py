@@ -12,7 +12,7 @@ from council.client import Health
 from council.domain.record import Record, Summary
 from council.domain.roles import Role
 from council.domain.shortening import cut
-from council.render.markdown import printable
+from council.render.markdown import flat
 
 
 def columns(rows: Sequence[Sequence[str]], *, fit: bool = False) -> list[str]:
@@ -91,4 +91,4 @@ def _cells(text: str) -> int:
 
 
 def _flat(text: str) -> str:
-    return text if text.isprintable() else " ".join(printable(text).split())
+    return text if text.isprintable() else flat(text)

@@ -10,7 +10,7 @@ from rich.text import Text
 from council.client import Health
 from council.domain.formats import CHAIR
 from council.domain.record import Record
-from council.render.markdown import printable
+from council.render.markdown import flat, printable
 
 SPINNER = "◐◓◑◒"
 NAME_CELLS = 26
@@ -18,7 +18,7 @@ STANCE_STYLES = {"BLOCK": "red", "AGAINST": "red", "CONCERNS": "yellow", "CONDIT
 
 
 def one_line(text: str, style: str = "") -> Text:
-    return Text(" ".join(printable(text).split()), style, no_wrap=True, overflow="ellipsis")
+    return Text(flat(text), style, no_wrap=True, overflow="ellipsis")
 
 
 class LiveView:

@@ -8,7 +8,7 @@ from council.client import Council, Workspace
 from council.domain.errors import BadInput
 from council.domain.record import Record
 from council.domain.revisits import Revisit, deferrals
-from council.render.markdown import printable
+from council.render.markdown import flat
 from council.settings import Settings
 
 _TYPED = re.compile(
@@ -20,14 +20,14 @@ def revisits_text(revisits: Sequence[Revisit]) -> str:
     lines = []
     for each in revisits:
         state = "could not open" if each.problem else "due" if each.at <= datetime.now(UTC) else "set"
-        lines.append(f"  {each.on}  {state}  {each.id}, after {each.council}  {_flat(each.title)}")
+        lines.append(f"  {each.on}  {state}  {each.id}, after {each.council}  {flat(each.title)}")
         if each.problem:
-            lines += [f"    {_flat(each.problem)}", f"    To try again: council revisit {each.id} --on today"]
+            lines += [f"    {flat(each.problem)}", f"    To try again: council revisit {each.id} --on today"]
     return "\n".join(["Revisits:", *lines]) if lines else ""
 
 
 def deferrals_text(record: Record, *, at_the_prompt: bool = False) -> str:
-    listed = [f"  {number} {_flat(item.title)}" for number, item in enumerate(deferrals(record), 1)]
+    listed = [f"  {number} {flat(item.title)}" for number, item in enumerate(deferrals(record), 1)]
     how = "revisit 1 in 3 months" if at_the_prompt else f"council revisit {record.id} --deferral 1 --on '3 months'"
     return "\n".join(["Deferred:", *listed, "To look at one again on a date:", f"  {how}"]) if listed else ""
 
@@ -35,7 +35,7 @@ def deferrals_text(record: Record, *, at_the_prompt: bool = False) -> str:
 def set_text(revisit: Revisit, settings: Settings) -> str:
     told = "" if settings.notify else " With `notify` in the worker's config.toml, you are told."
     return (
-        f"On {revisit.on} the follow-up {revisit.id} opens at its card: {_flat(revisit.title)}\n"
+        f"On {revisit.on} the follow-up {revisit.id} opens at its card: {flat(revisit.title)}\n"
         f"It spends nothing until you approve that.{told}"
     )
 
@@ -47,7 +47,3 @@ async def set_if_typed(council: Council, text: str) -> str | None:
     if not typed[2].strip():
         raise BadInput("`revisit` needs a date: revisit 1 in 3 months, or for the whole decision revisit in 3 months.")
     return set_text(await council.revisit(typed[2], deferral=typed[1], workspace=Workspace()), Settings.load())
-
-
-def _flat(text: str) -> str:
-    return " ".join(printable(text).split())

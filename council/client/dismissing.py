@@ -7,12 +7,13 @@ from pathlib import Path
 from council.domain.base import digest
 from council.domain.errors import BadInput, Conflict, NotFound, suggestion
 from council.domain.findings import DismissalNote, Finding
+from council.domain.names import DISMISSED_FILE
 from council.domain.record import Record
 from council.findings.dismissals import DismissalEntry, Dismissals, carried_by, in_force, undismissed
 from council.findings.ledgers import change_of
 from council.findings.places import apart
 from council.findings.recomputing import under_todays_dismissals
-from council.findings.shared_dismissals import SHARED_FILE, share, unshare
+from council.findings.shared_dismissals import share, unshare
 from council.intake.workspace import Workspace
 from council.storage.store import Store
 from council.workspace.git import Repository
@@ -108,7 +109,7 @@ def _why_it_stays(covering: list[DismissalEntry]) -> str:
     if not covering:
         return "is not dismissed, so there is nothing to undo."
     if all(entry.dismissal.shared for entry in covering):
-        return f"is dismissed in {SHARED_FILE}. Undo it with --share, and merge that file."
+        return f"is dismissed in {DISMISSED_FILE}. Undo it with --share, and merge that file."
     return "is dismissed for the whole project, and not for this change alone. Undo it for the project."
 
 

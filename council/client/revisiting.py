@@ -6,12 +6,13 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from council.client.connection import Connection
+from council.client.typed_dates import read_moment
 from council.domain import limits, names
 from council.domain.base import digest
 from council.domain.errors import Conflict, NotFound
 from council.domain.record import Record
 from council.domain.replies.base import paragraphs
-from council.domain.revisits import Revisit, deferral_number, deferrals, read_moment
+from council.domain.revisits import Revisit, deferral_number, deferrals
 from council.domain.shortening import clipped
 from council.formats import SPECS
 from council.intake.workspace import Workspace

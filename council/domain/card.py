@@ -8,6 +8,9 @@ from council.domain.models import ModelInfo, Tier
 from council.domain.pack import FileState
 from council.domain.request import ExpertsMode, Format
 
+NAMED = "you named it"
+"""The `why` of a seat that the user asked for."""
+
 
 class Seat(Model):
     role: str

@@ -102,8 +102,13 @@ class Finding(Model):
         return f"{self.path}:{self.line}" if self.line else self.path
 
     @property
+    def is_standing(self) -> bool:
+        """It was found in the code, and nothing has settled it."""
+        return self.state in ("confirmed", "unverified")
+
+    @property
     def is_open(self) -> bool:
-        return self.state in ("confirmed", "unverified", "unanchored")
+        return self.is_standing or self.state == "unanchored"
 
 
 class Score(Model):

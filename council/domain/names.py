@@ -27,4 +27,6 @@ PAYLOAD_OWNER, PAYLOAD_USE = "council-id", "council-use"
 
 UPLOADS = "uploads"
 """The project of the reviews and audits that are started on the page and name none."""
+DISMISSED_FILE = ".council/dismissed.toml"
+"""In a repository: the dismissals that a team shares."""
 GUARD_ENCODING = b"binary/council-guard"

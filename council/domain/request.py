@@ -14,6 +14,8 @@ Format = Literal["design", "review", "audit", "experts", "perspectives", "board"
 Priority = Literal["P0", "P1", "P2"]
 ExpertsMode = Literal["debate", "discuss", "improve", "review"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+_QUESTION_OPTIONAL: tuple[Format, ...] = ("review", "audit", "experts")
+"""Not in their specs, since a `Request` is checked as it is made, with no format loaded."""
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 CouncilId = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
@@ -90,7 +92,7 @@ class Request(Model):
     def _is_whole(self) -> Self:
         if len(self.question) <= limits.REQUEST:  # a longer one is refused, and its copy could take 80 MB
             self.question = self.question.strip()
-        if self.format not in ("review", "audit", "experts") and not self.question and not self.resume:
+        if self.format not in _QUESTION_OPTIONAL and not self.question and not self.resume:
             raise ValueError(f"a {self.format} council needs a question")
         if self.count is not None and not 2 <= self.count <= 6:
             raise ValueError(f"an experts council has 2 to 6 experts, not {self.count}")

@@ -20,7 +20,7 @@ NOTHING_STANDS, NOT_ENOUGH = "No finding stands.", "No finding stands, but that 
 
 
 def sections(record: Record, minutes: ReviewMinutes, words: Words, spec: FormatSpec) -> list[str]:
-    standing = [finding for finding in record.findings if finding.state in ("confirmed", "unverified")]
+    standing = [finding for finding in record.findings if finding.is_standing]
     standing.sort(key=lambda f: (f.priority > minutes.threshold, f.state != "confirmed", f.priority))
     # The user's code still has what only the patch fixes, so those findings are shown whole.
     fixed = only_patched(record)

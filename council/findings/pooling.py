@@ -177,7 +177,7 @@ def _needed_to_repeat(fresh: Finding, known: Finding) -> float:
 def _repeat(fresh: Finding, known: Finding) -> None:
     """A weaker report of an open finding takes nothing from it."""
     fresh.id, fresh.group, fresh.round = known.id, known.group, min(known.round, fresh.round)
-    if known.state in ("confirmed", "unverified") and known.line:
+    if known.is_standing and known.line:
         fresh.priority = min(fresh.priority, known.priority)
         fresh.also = _other_titles(fresh, [known.title, *fresh.also])
         if fresh.state == "unanchored":

@@ -26,7 +26,7 @@ SUPERSEDED = CommitStatus(state="stopped", description="Superseded: a later push
 
 def pull_request_section(record: Record, lines_url: LinesUrl) -> str:
     minutes = record.minutes if isinstance(record.minutes, ReviewMinutes) else ReviewMinutes()
-    standing = [finding for finding in record.findings if finding.state in ("confirmed", "unverified")]
+    standing = [finding for finding in record.findings if finding.is_standing]
     commit = [f"Commit: {minutes.commit}"] if minutes.commit else []
     outcome = f"**fail**, and {record.outcome} with the fix" if is_patched(record) else f"**{record.outcome}**"
     facts = [f"Rounds: {minutes.round}", *commit, f"Outcome: {outcome}"]

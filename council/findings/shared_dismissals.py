@@ -8,12 +8,11 @@ from pathlib import Path
 
 from council.domain.errors import BadInput
 from council.domain.findings import Concern, DismissalNote, Finding
+from council.domain.names import DISMISSED_FILE
 from council.domain.request import Priority
 from council.findings.dismissals import DismissalEntry
 from council.settings import Section, read_toml
 from council.storage.text import decode
-
-SHARED_FILE = ".council/dismissed.toml"
 
 
 class Listed(Section):
@@ -47,7 +46,7 @@ def shared_dismissals(data: bytes | None) -> list[DismissalEntry]:
 
 def share(root: Path, entry: DismissalEntry) -> Path:
     """Adds to the repository's file, and leaves what is there as it was written."""
-    file = root / SHARED_FILE
+    file = root / DISMISSED_FILE
     data = file.read_bytes() if file.exists() else b""
     text, there, said = decode(data) or "", {each.id for each in _listed(data)}, entry.dismissal
     for place in (place for place in entry.places if place.id not in there):
@@ -65,14 +64,14 @@ def share(root: Path, entry: DismissalEntry) -> Path:
 
 def unshare(root: Path, ids: Collection[str]) -> bool:
     """Takes these findings' tables out of the file. False if it lists none of them."""
-    file = root / SHARED_FILE
+    file = root / DISMISSED_FILE
     data = file.read_bytes() if file.exists() else b""
     listed = _listed(data)
     if all(each.id not in ids for each in listed):
         return False
     head, *tables = re.split(r"^(?=[ \t]*\[\[\s*dismissed\s*\]\])", decode(data) or "", flags=re.M)
     if len(tables) != len(listed):
-        raise BadInput(f"{SHARED_FILE} is not a plain list of [[dismissed]] tables. Remove the finding by hand.")
+        raise BadInput(f"{DISMISSED_FILE} is not a plain list of [[dismissed]] tables. Remove the finding by hand.")
     # The comments at a table's end introduce the next one.
     kept = [
         table if each.id not in ids else "".join(re.findall(r"^(?:#.*\n)+\Z", table, re.M))
@@ -83,7 +82,7 @@ def unshare(root: Path, ids: Collection[str]) -> bool:
 
 
 def _listed(data: bytes | None) -> list[Listed]:
-    return read_toml(SharedFile, data, SHARED_FILE).dismissed if data else []
+    return read_toml(SharedFile, data, DISMISSED_FILE).dismissed if data else []
 
 
 def _line_end(data: bytes) -> str:

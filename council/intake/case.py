@@ -16,6 +16,7 @@ from council.domain.record import Record
 from council.domain.request import Request
 from council.domain.roles import Role
 from council.domain.unread import is_unread
+from council.findings.anchors import Code
 from council.findings.parts import is_within
 from council.formats import SPECS
 from council.intake.policy import configured_members, policy_notices
@@ -69,6 +70,9 @@ class Case:
     def change(self) -> Change | None:
         data = self.snapshot.attachment(CHANGE)
         return Change.model_validate_json(data) if data else None
+
+    def code(self) -> Code:
+        return Code(self.change, self.snapshot.read, self.snapshot.matching)
 
     @cached_property
     def earlier(self) -> Record | None:

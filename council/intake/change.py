@@ -17,7 +17,7 @@ from council.workspace.base_rules import base_of_saved, unwanted_files
 from council.workspace.changes import git_change
 from council.workspace.diffs import read_change
 from council.workspace.file_kinds import is_named_as_source
-from council.workspace.git import Repository, normalise_origin
+from council.workspace.git import Repository
 from council.workspace.revisions import Ends, branch_ends, is_range, range_ends
 
 PAST_HOST_LIMIT = "past the code host's limit on a list: review it from a checkout"
@@ -131,7 +131,7 @@ def pull_request_url(named: str, workspace: Workspace | None) -> str:
     if not (number := re.fullmatch(r"#?([0-9]{1,9})", named)):
         return named
     repository = Repository.find(workspace.cwd) if workspace else None
-    origin = repository and normalise_origin(repository.ask("remote", "get-url", "origin") or "")
+    origin = repository and repository.origin
     if not origin:
         raise BadInput(f"There is no `origin` remote here whose pull request {number[1]} could be meant. Give its URL.")
     if not (pull := pull_of_project(origin, int(number[1]))):

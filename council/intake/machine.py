@@ -22,10 +22,14 @@ from council.workspace.trees import Checkout, Revision
 
 
 async def from_machine(
-    request: Request, settings: Settings, workspace: Workspace, permit: Permit, change: Change | None
+    request: Request,
+    settings: Settings,
+    workspace: Workspace,
+    repository: Repository | None,
+    permit: Permit,
+    change: Change | None,
 ) -> tuple[Draft, Change | None]:
     """Completes `request` and `permit` with what only this machine knows."""
-    repository = Repository.find(workspace.cwd)
     draft, change = await asyncio.to_thread(_gather, request, settings, workspace, repository, change)
     if repository and not workspace.as_it_was:
         permit.checks, permit.checkout = list(workspace.checks), repository.root

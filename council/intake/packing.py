@@ -73,7 +73,7 @@ async def pack(
     if is_fetched:
         draft, change = await from_pull_request(request, settings, scratch, permit, workspace)
     elif workspace:
-        draft, change = await from_machine(request, settings, workspace, permit, change)
+        draft, change = await from_machine(request, settings, workspace, repository, permit, change)
     elif request.revisit and inherited:
         draft = await from_served_repository(request, spec, settings, scratch)
     else:

@@ -9,7 +9,7 @@ from council.domain.revisits import Revisit
 from council.formats import SPECS
 from council.hosts.harmless import JOINER
 from council.render.log import title_of
-from council.render.markdown import printable
+from council.render.markdown import flat
 from council.settings import Settings
 from council.storage.spending import BudgetState
 from council.workspace.secrets import mask
@@ -78,4 +78,4 @@ def _way_to(settings: Settings, id: str, command: str) -> str:
 
 
 def _inert(text: str) -> str:
-    return _ACTS_IN_A_CHAT.sub(rf"\g<0>{JOINER}", " ".join(printable(mask(text)).split()))
+    return _ACTS_IN_A_CHAT.sub(rf"\g<0>{JOINER}", flat(mask(text)))

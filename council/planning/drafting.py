@@ -3,14 +3,13 @@
 import contextlib
 import re
 
-from council.domain.card import Card, Omission, Seat
+from council.domain.card import NAMED, Card, Omission, Seat
 from council.domain.errors import BadInput
 from council.domain.formats import FormatSpec, Nominee, Subject
 from council.domain.pack import Pack
 from council.domain.request import Request
 from council.planning.commands import within_ceiling
 from council.planning.edits import distinct
-from council.planning.nominees import NAMED
 from council.planning.replies import CardDraft
 from council.planning.roster import Bench, Seating, check_roster_size
 

@@ -11,7 +11,7 @@ from council.domain.roles import Role
 from council.planning.roster import NO_PROVIDER
 
 CORE_ROLES = ("principal-engineer", "test-engineer", "platform-engineer", "product-manager", "security-engineer")
-CORE, NAMED = "a core role", "you named it"
+CORE = "a core role"
 HISTORIAN_AGE_DAYS = 730
 
 

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len, chop_cells
 
-from council.domain.card import Card
+from council.domain.card import NAMED, Card
 from council.domain.change import Change
 from council.domain.cost import UNPRICED_TOKENS_PER_DOLLAR, dollars, whole_cents
 from council.domain.formats import FormatSpec
@@ -42,7 +42,7 @@ def _roster(card: Card, spec: FormatSpec) -> list[tuple[str, str]]:
     for name, seat in zip(names, card.seats, strict=True):
         rows.append(f"{name}{' ' * max(0, width - cell_len(name))}  {seat.model}")
         why = seat.ground if spec.seats == "viewpoints" else seat.why
-        if why and why != "you named it":
+        if why and why != NAMED:
             rows.append(f"  {why}")
     return [*(("" if n else "Seats", row) for n, row in enumerate(rows)), ("Chair", card.chair)]
 

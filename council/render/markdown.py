@@ -20,6 +20,11 @@ def printable(text: str) -> str:
     return _REORDERING.sub(named, _CONTROLS.sub("", text.replace("\r\n", "\n")))
 
 
+def flat(text: str) -> str:
+    """Printable, and on one line."""
+    return " ".join(printable(text).split())
+
+
 def named(character: re.Match[str]) -> str:
     return f"⟨U+{ord(character[0]):04X}⟩"
 
@@ -35,7 +40,7 @@ def _inert(line: str) -> str:
 
 def line(text: str) -> str:
     """On one line, where it can start no heading, quote or fence."""
-    return re.sub(r"^(?=[#>]|```|~~~)", r"\\", _inert(" ".join(printable(text).split())))
+    return re.sub(r"^(?=[#>]|```|~~~)", r"\\", _inert(flat(text)))
 
 
 def block(text: str) -> str:

@@ -78,7 +78,7 @@ def _standing(finding: Finding, patched: set[str]) -> list[Finding]:
         place.model_copy(update={"state": "confirmed"}) if place.id in patched and place.state != "dismissed" else place
         for place in finding.places
     ]
-    standing = [place for place in places if place.state in ("confirmed", "unverified")]
+    standing = [place for place in places if place.is_standing]
     return sorted(standing, key=lambda place: (place.state != "confirmed", place.priority))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 from council.domain.change import Change, ChangedFile
+from council.domain.names import DISMISSED_FILE
 from council.domain.narrowing import covers
 from council.domain.unread import EXCLUDED, is_unread
 from council.storage.text import decode
@@ -13,7 +14,6 @@ from council.workspace.attributes import ATTRIBUTES_FILE
 from council.workspace.diffs import MOVED_OUT_OF_SIGHT, SUBMODULE, with_moves
 from council.workspace.git import Repository
 from council.workspace.outline import folders_of
-from council.workspace.packing import DISMISSED_FILE
 from council.workspace.project_settings import SETTINGS_FILE, project_settings
 from council.workspace.screen import Screen
 from council.workspace.secrets import mask_withheld_hunks

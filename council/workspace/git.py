@@ -162,8 +162,16 @@ class Repository:
             return None
 
     @cached_property
+    def origin(self) -> str | None:
+        return normalise_origin(self.ask("remote", "get-url", "origin") or "")
+
+    @property
     def project(self) -> str:
-        return normalise_origin(self.ask("remote", "get-url", "origin") or "") or str(self.common_dir)
+        return self.origin or str(self.common_dir)
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
 
     @cached_property
     def branch(self) -> str | None:

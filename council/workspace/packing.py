@@ -8,6 +8,7 @@ from pathlib import Path
 
 from council.domain.errors import BadInput, suggestion
 from council.domain.formats import FormatSpec
+from council.domain.names import DISMISSED_FILE
 from council.domain.pack import Pack, Source
 from council.domain.request import Request
 from council.workspace import decision_records
@@ -23,7 +24,6 @@ from council.workspace.secrets import mask
 from council.workspace.snapshot import Draft
 from council.workspace.trees import Checkout, Revision, Tarball, WholeTree
 
-DISMISSED_FILE = ".council/dismissed.toml"
 MARKED = "marked.json"
 """An audit's attachment: the files that `.gitattributes` marks as generated or vendored."""
 _COMMITS = 20

@@ -67,8 +67,8 @@ def _commit(repository: Repository, name: str) -> str:
 
 
 def _if_shallow(repository: Repository) -> str:
-    shallow = repository.ask("rev-parse", "--is-shallow-repository") == "true"
-    return "This clone is shallow: run `git fetch --unshallow` (in GitHub Actions, set `fetch-depth: 0`). " * shallow
+    remedy = "This clone is shallow: run `git fetch --unshallow` (in GitHub Actions, set `fetch-depth: 0`). "
+    return remedy if repository.is_shallow else ""
 
 
 def _merge_base(repository: Repository, base: str | None, head: str | None) -> str:

@@ -8,8 +8,8 @@ import pytest
 from chamber import answer, until
 from council.cli.revisit_texts import deferrals_text, revisits_text, set_if_typed
 from council.client import Councils, Workspace
+from council.client.typed_dates import read_moment
 from council.domain.errors import BadInput, Conflict, NotFound
-from council.domain.revisits import read_moment
 from council.embedded import service
 from council.settings import Settings
 from fake_github import FakeGitHub

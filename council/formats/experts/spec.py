@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from council.domain.card import Card
+from council.domain.card import NAMED, Card
 from council.domain.errors import BadInput
 from council.domain.formats import FormatSpec, Nominee, Reasoning, Subject
 from council.domain.minutes import ExpertsMinutes
@@ -12,7 +12,7 @@ from council.domain.request import ExpertsMode, Request
 from council.domain.roles import Role
 from council.formats.experts.log import sections
 from council.formats.experts.request import artifact_of, count_in, file_in, mode_in, named_roles
-from council.planning.nominees import NAMED, cued_then_core
+from council.planning.nominees import cued_then_core
 from council.render.words import Words
 
 

@@ -99,7 +99,7 @@ def render_council(template: str, record: Record, health: Health | None = None, 
         "rounds": meeting.rounds(record),
         "votes": votes,
         "patched": patched,
-        "standing": [f for f in record.findings if f.state in ("confirmed", "unverified") or patched & {*f.ids}],
+        "standing": [f for f in record.findings if f.is_standing or patched & {*f.ids}],
         "problem": health.problem if health else None,
     }
     worked_out |= {"live": False, "shown": 0, "temporal_url": None}
