@@ -1,5 +1,6 @@
 """A team's policy for reviews: `[review]` in .council.toml."""
 
+import re
 from functools import lru_cache
 from typing import Annotated, Self
 
@@ -13,7 +14,7 @@ from council.settings import Section
 def _valid(patterns: list[str]) -> list[str]:
     try:
         GitIgnoreSpec.from_lines(patterns)
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise ValueError(f"write patterns as in .gitignore. {error}") from None
     return patterns
 

@@ -138,6 +138,7 @@ async def test_what_is_large_or_risky_or_changes_the_rules_gets_the_full_council
         ('[review]\nfail_on = "high"', r"line 2.*'P0', 'P1' or 'P2'"),
         ('[review.quick]\nnever = ["auth/"]', "set `max_lines` or `paths`"),
         ('[review.quick]\npaths = ["!"]', "as in .gitignore"),
+        ('[review.quick]\npaths = ["[z-a]"]', "as in .gitignore"),
     ],
 )
 async def test_a_wrong_policy_is_refused_with_its_line(packed, text, message):
