@@ -4,14 +4,13 @@ import asyncio
 
 from council.cli.found_providers import how_to_configure
 from council.cli.listing import columns
-from council.cli.local_models import held_by_worker
 from council.cli.provider_checks import ProviderReport, check_provider
 from council.client import Councils
 from council.domain.base import Model
 from council.domain.errors import CouncilError
 from council.domain.models import Offer
 from council.embedded.folder import Folder
-from council.embedded.service import Service, find
+from council.embedded.service import Service, find, held_providers
 from council.formats import SPECS
 from council.notifications.sending import send
 from council.notifications.wording import TRIAL
@@ -59,7 +58,7 @@ async def examine(settings: Settings, *, call: bool = False, notify: bool = Fals
     report, held = DoctorReport(providers=[], paths={name: str(path) for name, path in paths.items()}), []
     try:
         if councils.is_embedded:
-            report.service, held = find(settings), held_by_worker(settings)
+            report.service, held = find(settings), held_providers(settings)
         else:
             report.cluster = (configured_cluster() or {}).get("target_host")
             await councils.count_open()

@@ -11,7 +11,7 @@ from council.client import Councils
 from council.client.starting import models_named, on_this_machine
 from council.domain.errors import BadInput
 from council.domain.request import Request
-from council.embedded.service import held_variables
+from council.embedded.service import held_providers
 from council.formats import SPECS
 from council.planning.commands import plain
 from council.providers.catalog import CAPABLE_MODEL, CAPABLE_MODEL_SIZE, TINY_MODEL, catalog
@@ -19,22 +19,11 @@ from council.providers.found import unused_providers
 from council.providers.weights import download, is_downloaded
 from council.settings import Settings
 
-SIGN_INS = {
-    "anthropic": {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"},
-    "openai": {"OPENAI_API_KEY"},
-}
-
-
-def held_by_worker(settings: Settings) -> list[str]:
-    """The providers whose keys the embedded worker has, perhaps from another shell."""
-    held = held_variables(settings)
-    return [name for name, variables in SIGN_INS.items() if held & variables]
-
 
 def lacks_provider(councils: Councils, request: Request) -> bool:
     if not councils.is_embedded or models_named(request):
         return False
-    return not catalog(councils.settings).configured and not held_by_worker(councils.settings)
+    return not catalog(councils.settings).configured and not held_providers(councils.settings)
 
 
 async def stand_by(settings: Settings, request: Request, keyboard: Keyboard | None) -> str:

@@ -113,10 +113,7 @@ async def dry_record(connection: Connection, case: Case) -> Record:
 
 
 async def _dry_card(connection: Connection, case: Case) -> Card | None:
-    has_worker = connection.cluster or service.held_variables(connection.settings) & {
-        "ANTHROPIC_API_KEY",
-        "OPENAI_API_KEY",
-    }
+    has_worker = connection.cluster or service.held_providers(connection.settings)
     card = case.first_card(case.bench(_likely_catalog(connection) if has_worker else None))
     if card and not connection.cluster:
         await (providers := Providers(connection.settings)).read_lists(card.model_names)

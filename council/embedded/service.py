@@ -15,11 +15,15 @@ from council.embedded.folder import MARK, Folder
 from council.embedded.launch import Launch
 from council.settings import Settings
 
-__all__ = ["Service", "ensure", "find", "held_variables", "may_have_open_councils", "stop"]
+__all__ = ["Service", "ensure", "find", "held_providers", "held_variables", "may_have_open_councils", "stop"]
 
 ANSWER_SECONDS = 20
 ENSURE_SECONDS = 180
 STARTS = 3
+SIGN_INS = {
+    "anthropic": {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"},
+    "openai": {"OPENAI_API_KEY"},
+}
 
 
 def find(settings: Settings) -> Service | None:
@@ -30,6 +34,12 @@ def find(settings: Settings) -> Service | None:
 def held_variables(settings: Settings) -> set[str]:
     """The names of the keys that the running worker holds."""
     return set(_status(settings).held)
+
+
+def held_providers(settings: Settings) -> list[str]:
+    """The providers whose keys the worker has, perhaps from another shell."""
+    held = held_variables(settings)
+    return [name for name, variables in SIGN_INS.items() if held & variables]
 
 
 def may_have_open_councils(settings: Settings) -> bool:

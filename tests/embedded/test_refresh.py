@@ -8,6 +8,7 @@ from temporalio import workflow
 from temporalio.client import Client
 from temporalio.worker import Worker
 
+from council.client import Councils
 from council.domain.errors import Unreachable
 from council.embedded import launch, service
 from council.embedded.children import Child, ChildSlot
@@ -59,6 +60,14 @@ async def test_only_the_worker_holds_keys_and_a_new_one_replaces_it_keeping_the_
 
     monkeypatch.delenv("OPENAI_API_KEY")
     assert await home.ensure(refresh="now") == second
+
+
+async def test_a_dry_run_counts_on_a_token_that_only_the_worker_holds(used_home, monkeypatch):
+    with monkeypatch.context() as another_shell:
+        another_shell.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
+        await used_home.ensure()
+    card = await Councils(used_home.settings).draft(format="perspectives", question="Move?")
+    assert card.chair.startswith("anthropic:")
 
 
 async def test_a_key_that_a_child_prints_is_not_logged(home):
