@@ -106,8 +106,9 @@ class Caller:
         """Returns only if an earlier, flawed reply or another worker's answer can stand in."""
         progress, call = talk.progress, talk.call
         if error.billed:
-            is_cut = error.retry == "soon" and (error.usage or Usage()).output_tokens < FIRST_EVENT_TOKENS
-            billed = talk.charge(error.usage, OUTPUT_TOKENS, cut=is_cut).against_cap
+            has_broken_off = error.retry == "soon" or error.streamed_tokens > FIRST_EVENT_TOKENS
+            is_cut = has_broken_off and (error.usage or Usage()).output_tokens < FIRST_EVENT_TOKENS
+            billed = talk.charge(error.usage, max(OUTPUT_TOKENS, error.streamed_tokens), cut=is_cut).against_cap
             progress.dearest_failure = max(progress.dearest_failure, billed)
         delay = _delay(progress, error)
         self.metrics.failed(provider_of(call.model.name), retried=delay is not None)

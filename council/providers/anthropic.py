@@ -14,6 +14,7 @@ from council.providers.streams import Completion, Tap, count, object_in, read_wh
 from council.providers.wire import Prompt, PromptImage, ToolCall
 
 CACHED: Json = {"cache_control": {"type": "ephemeral"}}
+STREAMED_TEXT = ("text", "thinking", "partial_json")
 
 
 class Adapter(Hosted):
@@ -100,6 +101,8 @@ class Adapter(Hosted):
                     if event.type in ("message_start", "message_delta"):
                         message = stream.current_message_snapshot
                         reply.served_by, reply.usage = message.model, _usage(message.usage)
+                    elif event.type == "content_block_delta":
+                        reply.streamed += (getattr(event.delta, name, None) or "" for name in STREAMED_TEXT)
                     ended = ended or event.type == "message_stop"
             if ended and message and message.stop_reason:
                 return message

@@ -41,6 +41,12 @@ class ChatReply:
         return calls
 
 
+def streamed_text(choice: Json) -> list[str]:
+    delta = choice.get("delta") or {}
+    parts = [delta, *(call.get("function") or {} for call in delta.get("tool_calls") or [])]
+    return [str(piece) for part in parts for name, piece in part.items() if piece and name in STREAMED_TEXT]
+
+
 def _merge(whole: Json, delta: Json) -> None:
     """Adds a delta to a message, keeping the fields we do not know: Gemini and OpenRouter want theirs back."""
     for name, piece in delta.items():

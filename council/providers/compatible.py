@@ -15,7 +15,7 @@ from council.domain.errors import suggestion
 from council.providers.abilities import Abilities, output_limit
 from council.providers.answers import is_whole_object
 from council.providers.catalog import window_of
-from council.providers.chat_replies import ChatReply, usage_in
+from council.providers.chat_replies import ChatReply, streamed_text, usage_in
 from council.providers.chat_requests import chat_request
 from council.providers.failures import ApiError
 from council.providers.hosted import BAD_KEY, NO_LOOKUP, Hosted
@@ -114,6 +114,7 @@ class Adapter(Hosted):
                 if choice.get("error"):
                     raise self._stream_error(model, choice)
                 chat.add(choice)
+                reply.streamed += streamed_text(choice)
 
         arguments = {name: value for name, value in body.items() if name != "stream"}
         arguments["extra_body"] = self.spec.extra_body

@@ -114,6 +114,8 @@ class Adapter(Hosted):
                 end(event["response"] | {"status": status})
             elif status == "error":
                 response.update(status="failed", error=event)
+            elif status.endswith(".delta"):
+                reply.streamed.append(str(event.get("delta")))
 
         # As `extra_body` it goes as it is. The SDK would walk the schema and the whole history against its types.
         arguments = {"extra_body": body}

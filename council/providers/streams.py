@@ -22,6 +22,8 @@ class Completion:
     on_first_byte: Callable[[], None]
     begun: bool = False
     usage: Usage | None = None
+    streamed: list[str] = field(default_factory=list)
+    """The pieces of text, thought and tool input. A stream reports their count only at its end."""
     served_by: str | None = None
     text: str | None = ""
     """None when the model has finished reading and was not asked for the answer."""

@@ -80,6 +80,8 @@ class ProviderError(Exception):
         self.billed = billed or usage is not None
         """Whether the model had begun to work, so that the call counts against the cap."""
         self.usage = usage
+        self.streamed_tokens = 0
+        """An estimate of the output that had arrived when the stream broke off."""
 
 
 class Provider(Protocol):

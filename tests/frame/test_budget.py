@@ -2,6 +2,7 @@ import pytest
 
 from chamber import answer, fields_of
 from council.activities import calling
+from council.domain.cost import tokens_in
 from council.domain.errors import BadInput
 from repos import make_repo
 from scripts import AT_ONCE, calm, when
@@ -87,6 +88,15 @@ async def test_a_seat_whose_attempts_use_up_the_cap_opens_the_budget_gate_and_go
     assert record.gate.kind == "budget" and "the rest of positions" in record.gate.text
     record = await answer(council, "budget 20")
     assert (record.gate.kind, record.incomplete, record.cost.calls) == ("log", None, len(chamber.models.calls))
+
+
+@pytest.mark.parametrize("model", ["sonnet", "openai"])
+async def test_a_long_reply_that_breaks_off_costs_what_had_arrived(chamber, model):
+    long = "word " * 30_000
+    chamber.models.script = when("state your position", times=1, text=long, **BILLED_FAILURES["cut"])
+    record = await chamber.run("perspectives", model=model)
+    assert record.cost.estimated_calls == 1
+    assert tokens_in(long) / 2 < record.cost.output_tokens < tokens_in(long)
 
 
 async def test_a_tool_loop_must_answer_once_it_has_spent_its_share(chamber):

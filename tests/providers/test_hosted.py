@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 
+from council.domain.cost import tokens_in
 from council.providers import hosted
 from council.providers.wire import ProviderError
 from provider_calls import READ, SCHEMA, ask
@@ -147,6 +148,12 @@ async def test_each_fault_is_named_and_classed(api, turn, retry, billed, says):
     error = await api.fails(**turn)
     assert (error.retry, error.billed) == (retry, billed)
     assert says in str(error)
+
+
+@pytest.mark.parametrize("fault", [{"cut": True}, {"stream_error": "rate_limit_error"}], ids=str)
+async def test_a_stream_that_breaks_off_tells_how_much_had_arrived(api, fault):
+    error = await api.fails(text="word " * 3000, **fault)
+    assert error.streamed_tokens == pytest.approx(tokens_in("word " * 2000), rel=0.01)
 
 
 async def test_the_tokens_of_a_truncated_reply_still_count(api, server):
