@@ -87,7 +87,7 @@ def _strict(node):
 
 @cache
 def _graphql_schema():
-    return graphql.build_schema((FOLDER / "schema.graphql").read_text(), assume_valid=True)
+    return graphql.build_schema((FOLDER / "schema.graphql").read_text(), assume_valid=True, no_location=True)
 
 
 @cache

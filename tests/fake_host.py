@@ -107,6 +107,7 @@ class FakeHost:
         self._api, self._downloads = self._server(True), self._server(False)
         self.origin = f"http://127.0.0.1:{self._api.server_port}"
         self._changes = cache(self._list_changes)
+        self._git_once = cache(self._run_git)
 
     def __enter__(self):
         for server in (self._api, self._downloads):
@@ -232,5 +233,9 @@ class FakeHost:
         return False
 
     def _git(self, *args):
+        """What git has said of a commit's id stays true, so it is asked once."""
+        return (self._git_once if re.search("[0-9a-f]{40}", " ".join(args)) else self._run_git)(*args)
+
+    def _run_git(self, *args):
         environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1"}
         return subprocess.run(["git", *args], cwd=self.root, env=environment, capture_output=True, check=True).stdout
