@@ -68,7 +68,7 @@ def whole_cents(usd: float) -> float:
 
 def tokens_in(*texts: str) -> int:
     """An estimate that leans high for prose, and is near for code and Chinese."""
-    return int(sum(len(text.encode()) for text in texts) / BYTES_PER_TOKEN)
+    return int(sum(len(text.encode(errors="replace")) for text in texts) / BYTES_PER_TOKEN)
 
 
 def cost_of(usage: Usage, price: Price | None, *, estimated: bool = False) -> Cost:

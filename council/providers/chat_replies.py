@@ -41,10 +41,14 @@ class ChatReply:
         return calls
 
 
-def streamed_text(choice: Json) -> list[str]:
-    delta = choice.get("delta") or {}
-    parts = [delta, *(call.get("function") or {} for call in delta.get("tool_calls") or [])]
-    return [str(piece) for part in parts for name, piece in part.items() if piece and name in STREAMED_TEXT]
+def streamed_text(delta: object) -> set[str]:
+    """At any depth. A set, since gateways repeat a thought under several names."""
+    if isinstance(delta, list):
+        return {text for part in delta for text in streamed_text(part)}
+    if not isinstance(delta, dict):
+        return set()
+    own = {piece for name, piece in delta.items() if name in STREAMED_TEXT and isinstance(piece, str)}
+    return own | streamed_text(list(delta.values()))
 
 
 def _merge(whole: Json, delta: Json) -> None:

@@ -7,6 +7,7 @@ import socket
 import jsonschema
 import pytest
 
+from council.domain.cost import tokens_in
 from council.providers import remembered
 from council.providers.catalog import describe
 from council.providers.wire import PromptImage, ProviderError, ToolCall
@@ -318,6 +319,23 @@ async def test_token_counts_may_be_strings(kind, gateway, speaking):
 async def test_an_answer_is_read_in_each_dialect(reply, gateway, acme):
     gateway.answers(reply)
     assert json.loads((await ask(acme, "large")).text) == ANSWER
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        {"role": "assistant", "content": "word "},
+        {"content": "word\ud83d"},
+        {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "word "}]}]},
+        {"reasoning": "word ", "reasoning_content": "word ", "reasoning_details": [{"text": "word "}]},
+        {"tool_calls": [{"index": 0, "id": "call_1", "function": {"name": "read", "arguments": "word "}}]},
+    ],
+)
+async def test_a_stream_that_breaks_off_counts_its_words_once_in_each_dialect(piece, gateway, acme):
+    gateway.answers(events(*[delta(**piece)] * 70))
+    with pytest.raises(ProviderError, match="cut off") as caught:
+        await ask(acme, "large")
+    assert caught.value.streamed_tokens == tokens_in("word " * 70)
 
 
 async def test_a_tool_calls_arguments_may_be_an_object(gateway, acme):
