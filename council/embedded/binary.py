@@ -11,7 +11,7 @@ from filelock import AsyncFileLock
 from platformdirs import user_cache_path
 
 from council.domain.errors import BadInput, Unreachable
-from council.embedded.launch import absolute_only
+from council.workspace.search_paths import absolute_only, own_imports
 from council.workspace.watchdog import Watchdog
 
 VARIABLE = "COUNCIL_TEMPORAL_BINARY"
@@ -59,7 +59,9 @@ async def _download(binary: Path) -> None:
     command = [sys.executable, "-P", "-m", "council.embedded.download", str(scratch), str(binary)]
     watchdog = Watchdog(scratch)
     try:
-        child = await asyncio.create_subprocess_exec(*command, stdin=DEVNULL, stdout=PIPE, process_group=watchdog.group)
+        child = await asyncio.create_subprocess_exec(
+            *command, env=os.environ | own_imports(), stdin=DEVNULL, stdout=PIPE, process_group=watchdog.group
+        )
         cause, _ = await child.communicate()
     finally:
         watchdog.kill_group()

@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field
 
 from council.domain.base import Model, digest
 from council.settings import CODE_HOST_KEYS, Settings
+from council.workspace.search_paths import PACKAGE, absolute_only, own_imports
 
 KEY_PREFIXES = (
     "ANTHROPIC_",
@@ -23,7 +23,6 @@ KEY_PREFIXES = (
     "HF_",
     *(f"{host.upper()}_" for host in CODE_HOST_KEYS),
 )
-PACKAGE = Path(__file__).absolute().parents[1]
 
 
 class Launch(Model):
@@ -45,9 +44,6 @@ class Launch(Model):
             elif not name.startswith("TEMPORAL_"):
                 variables[name] = value
         # The service has a working folder of its own, so every path must be absolute.
-        imports = absolute_only(os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        if not PACKAGE.parent.name.endswith("-packages"):  # a checkout, which may not be installed
-            imports.insert(0, str(PACKAGE.parent))
         decisive = {
             "PATH": os.pathsep.join(absolute_only(os.get_exec_path())),
             "COUNCIL_LOGS": str(settings.logs),
@@ -58,7 +54,7 @@ class Launch(Model):
         config = settings.file.read_bytes() if settings.file.exists() else b""
         # File times show an upgrade as a version number would, and also a `git pull`, which keeps the number.
         facts = (decisive, config, sys.prefix, PACKAGE, max(_file_times(str(PACKAGE))))
-        variables |= decisive | {"COUNCIL_HOME": str(settings.home), "PYTHONPATH": os.pathsep.join(imports)}
+        variables |= decisive | {"COUNCIL_HOME": str(settings.home)} | own_imports()
         return cls(
             python=sys.executable,
             task_queue=settings.task_queue,
@@ -75,11 +71,6 @@ class Launch(Model):
 
     def differs_from(self, other: Self) -> bool:
         return (self.fingerprint, self.keys) != (other.fingerprint, other.keys)
-
-
-def absolute_only(folders: list[str]) -> list[str]:
-    """A search path without the entries through which a repository under review could supply a program."""
-    return [folder for folder in folders if folder.startswith("/")]
 
 
 def _file_times(folder: str) -> Iterator[int]:

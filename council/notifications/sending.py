@@ -16,6 +16,7 @@ from council.notifications.outcomes import Outcome
 from council.notifications.wording import Message
 from council.providers.credentials import child_environment
 from council.settings import Settings
+from council.workspace.search_paths import own_imports
 
 MOST_SECONDS = 60
 
@@ -25,7 +26,7 @@ async def send(settings: Settings, address: SecretStr, message: Message) -> Outc
     given = json.dumps({"address": address.get_secret_value().strip(), "title": message.title, "body": message.body})
     command = [sys.executable, "-P", "-m", "council.notifications.child"]
     child = await asyncio.create_subprocess_exec(
-        *command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env=child_environment(settings)
+        *command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env=child_environment(settings) | own_imports()
     )
     try:
         with suppress(TimeoutError):

@@ -20,6 +20,7 @@ from council.providers.spec import ProviderSpec
 from council.providers.weights import download
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
+from council.workspace.search_paths import own_imports
 
 OUTPUT_TOKENS = 8000
 TUNING = {
@@ -98,7 +99,7 @@ class Adapter(Provider):
             raise ProviderError(str(error)) from None
         await self.close()
         argv = [sys.executable, "-P", "-m", "council.providers.engine", str(path)]
-        env = TUNING | child_environment(self._settings)
+        env = TUNING | child_environment(self._settings) | own_imports()
         engine = await self._running.enter_async_context(
             tethered(argv, env=env, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=10 * MB)
         )

@@ -15,6 +15,7 @@ from council.domain.pack import Image
 from council.storage.text import Decoded, decode_file
 from council.workspace.converters.child import MOST_SECONDS, SEND_PART
 from council.workspace.screen import BINARY, OVERSIZED, printable_path
+from council.workspace.search_paths import own_imports
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a.{0,20}\0|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*", re.S)
 _OFFICE_NAME = re.compile(r"\.(?:doc[xm]?|xls[xmb]?|pp[ts][xm]?|od[tsp]|rtf)\Z", re.I)
@@ -106,6 +107,7 @@ def _converted(converter: str, data: bytes) -> Json:
     _check_size(data)
     command = [sys.executable, "-P", "-m", f"council.workspace.converters.{converter}"]
     environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED_VARIABLES)}
+    environment |= own_imports()
     try:
         done = subprocess.run(command, input=data, capture_output=True, env=environment, timeout=MOST_SECONDS)
     except subprocess.TimeoutExpired:

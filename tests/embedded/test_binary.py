@@ -7,6 +7,8 @@ import pytest
 
 from council.domain.errors import BadInput
 from council.embedded.binary import find_binary
+from council.workspace import search_paths
+from repos import write
 
 FIND = """
 import asyncio, sys
@@ -50,6 +52,15 @@ async def test_a_variable_that_names_no_program_is_refused(bare, tmp_path, monke
     monkeypatch.setenv("COUNCIL_TEMPORAL_BINARY", str(tmp_path / "missing"))
     with pytest.raises(BadInput, match=r"COUNCIL_TEMPORAL_BINARY is .*missing, which is not a program"):
         await bare.ensure()
+
+
+async def test_a_checkout_that_is_not_installed_downloads_with_its_own_code(bare, tmp_path, monkeypatch):
+    download = "import pathlib, sys; pathlib.Path(sys.argv[2]).touch(0o755)"
+    write(tmp_path / "checkout", {"council/__init__.py": "", "council/embedded/download.py": download})
+    monkeypatch.setattr(search_paths, "PACKAGE", tmp_path / "checkout/council")
+    binary = await find_binary()
+    assert (binary, binary.read_text()) == (tmp_path / "cache/council/temporal", "")
+    assert not binary.with_name("download").exists()
 
 
 async def test_a_first_download_with_no_network_names_the_remedies(bare, tmp_path):
