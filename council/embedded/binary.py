@@ -7,10 +7,10 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
 
-from filelock import AsyncFileLock
 from platformdirs import user_cache_path
 
 from council.domain.errors import BadInput, Unreachable
+from council.storage.locks import takes_lock
 from council.workspace.search_paths import absolute_only, own_imports
 from council.workspace.watchdog import Watchdog
 
@@ -36,7 +36,9 @@ async def find_binary() -> Path:
     binary = _fetched()
     try:
         binary.parent.mkdir(parents=True, exist_ok=True)
-        async with AsyncFileLock(binary.with_suffix(".lock")):
+        with binary.with_suffix(".lock").open("ab") as lock:
+            while not takes_lock(lock):
+                await asyncio.sleep(0.1)
             if not shutil.which(binary):
                 await _download(binary)
     except OSError as error:

@@ -1,6 +1,5 @@
 """The service's private folder in the home: its files, its lock, and what one run leaves for the next."""
 
-import fcntl
 import os
 import shutil
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from council.domain.base import Model
+from council.storage.locks import takes_lock
 
 MARK = "COUNCIL_SERVICE"
 """Every process of the service has the folder's path in this variable."""
@@ -39,16 +39,11 @@ class Folder:
 
     @contextmanager
     def lock(self) -> Iterator[int | None]:
-        """The lock's descriptor, or None if it is taken. The kernel frees it with its last holder: never stale."""
+        """The lock's descriptor, or None if it is taken. It is held until its last copy is closed."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path.chmod(0o700)
         with (self.path / "lock").open("ab") as file:
-            descriptor: int | None = file.fileno()
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                descriptor = None
-            yield descriptor
+            yield file.fileno() if takes_lock(file) else None
 
     def last_run(self) -> LastRun:
         try:

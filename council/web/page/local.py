@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from fcntl import LOCK_EX, LOCK_NB, flock
+from fcntl import LOCK_EX, flock
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import IO
@@ -18,6 +18,7 @@ from council.domain.errors import Unreachable
 from council.embedded.detach import detach
 from council.embedded.launch import Launch
 from council.settings import Settings
+from council.storage.locks import takes_lock
 from council.web.page import tickets
 
 HOST = "127.0.0.1"
@@ -54,7 +55,7 @@ def _ensure(settings: Settings) -> int:
     fingerprint = digest(ascii((launch.fingerprint, sorted((launch.keys | own).items()))))
     with _turn(settings) as (folder, lock):
         last = _last(folder)
-        if not _takes(lock) and last.fingerprint == fingerprint and _answers(last.port):
+        if not takes_lock(lock) and last.fingerprint == fingerprint and _answers(last.port):
             return last.port
         _stop(last, lock)
         log = folder / "server.log"
@@ -79,24 +80,16 @@ def _turn(settings: Settings) -> Iterator[tuple[Path, IO[bytes]]]:
         yield folder, lock
 
 
-def _takes(lock: IO[bytes]) -> bool:
-    try:
-        flock(lock, LOCK_EX | LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def _stop(server: Server, lock: IO[bytes]) -> None:
     """Leaves the caller holding the lock. While another holds it, the recorded pid is no stranger's."""
-    if _takes(lock):
+    if takes_lock(lock):
         return
     for sign in (signal.SIGTERM, signal.SIGKILL) if server.pid else ():
         with suppress(ProcessLookupError):
             os.kill(server.pid, sign)
         deadline = time.monotonic() + STOP_SECONDS
         while time.monotonic() < deadline:
-            if _takes(lock):
+            if takes_lock(lock):
                 return
             time.sleep(0.02)
     raise Unreachable(f"The page's server does not stop. End the process that holds {lock.name}.")
