@@ -12,9 +12,9 @@ from council.activities.dependencies import Dependencies
 from council.domain.review_minutes import Check
 from council.formats.review.messages import Checked, RunChecks
 from council.providers.credentials import child_environment
-from council.providers.processes import tethered
 from council.render.markdown import printable
 from council.workspace.git import GitError, run_git
+from council.workspace.processes import tethered
 from council.workspace.secrets import is_credential_file, mask
 
 CHECK_SECONDS = 900

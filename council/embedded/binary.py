@@ -11,8 +11,8 @@ from platformdirs import user_cache_path
 
 from council.domain.errors import BadInput, Unreachable
 from council.storage.locks import takes_lock
+from council.workspace.processes import tethered
 from council.workspace.search_paths import absolute_only, own_imports
-from council.workspace.watchdog import Watchdog
 
 VARIABLE = "COUNCIL_TEMPORAL_BINARY"
 
@@ -59,14 +59,11 @@ async def _download(binary: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
     command = [sys.executable, "-P", "-m", "council.embedded.download", str(scratch), str(binary)]
-    watchdog = Watchdog(scratch)
+    env = os.environ | own_imports()
     try:
-        child = await asyncio.create_subprocess_exec(
-            *command, env=os.environ | own_imports(), stdin=DEVNULL, stdout=PIPE, process_group=watchdog.group
-        )
-        cause, _ = await child.communicate()
+        async with tethered(command, scratch=scratch, env=env, stdin=DEVNULL, stdout=PIPE) as child:
+            cause, _ = await child.communicate()
     finally:
-        watchdog.kill_group()
         shutil.rmtree(scratch, ignore_errors=True)
     if not shutil.which(binary):
         raise OSError(cause.decode(errors="replace") or f"the download ended with code {child.returncode}")

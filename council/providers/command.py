@@ -15,12 +15,12 @@ from council.providers.command_lines import CLAUDE_VARIABLES, claude_arguments, 
 from council.providers.command_outcomes import CommandOutcome, claude_outcome, codex_outcome
 from council.providers.credentials import child_environment, credential_variables
 from council.providers.failures import quoted
-from council.providers.processes import tethered
 from council.providers.served import check_served
 from council.providers.sign_ins import whole_command
 from council.providers.spec import DEFAULT_MODEL, ProviderSpec
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
+from council.workspace.processes import tethered
 
 MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]*")
 """A request names the model, so the name must not pass for an option or for shell syntax."""

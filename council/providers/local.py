@@ -15,11 +15,11 @@ from council.providers.answers import schema_request
 from council.providers.bounds import CAPABLE, TINY, bounded
 from council.providers.credentials import child_environment
 from council.providers.failures import quoted
-from council.providers.processes import tethered
 from council.providers.spec import ProviderSpec
 from council.providers.weights import download
 from council.providers.wire import Exchange, Prompt, Provider, ProviderError, ToolCall
 from council.settings import Settings
+from council.workspace.processes import tethered
 from council.workspace.search_paths import own_imports
 
 OUTPUT_TOKENS = 8000

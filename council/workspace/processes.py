@@ -1,4 +1,4 @@
-"""Child processes that outlive neither their call nor the worker."""
+"""Child processes that outlive neither their task nor this process."""
 
 import asyncio
 from asyncio.subprocess import Process
@@ -14,7 +14,7 @@ from council.workspace.watchdog import Watchdog
 
 @asynccontextmanager
 async def tethered(argv: Sequence[str], *, scratch: Path | None = None, **options: Any) -> AsyncIterator[Process]:
-    """Runs a process, and kills it and all that it started on leaving. `scratch` is removed if the worker dies."""
+    """Runs a process, and kills it and all that it started on leaving. `scratch` is removed if this process dies."""
     watchdog, process = Watchdog(scratch), None
     try:
         process = await asyncio.create_subprocess_exec(*argv, process_group=watchdog.group, **options)
