@@ -102,7 +102,7 @@ class Adapter(Hosted):
                         message = stream.current_message_snapshot
                         reply.served_by, reply.usage = message.model, _usage(message.usage)
                     elif event.type == "content_block_delta":
-                        reply.streamed += (getattr(event.delta, name, None) or "" for name in STREAMED_TEXT)
+                        reply.count_streamed(*(getattr(event.delta, name, None) or "" for name in STREAMED_TEXT))
                     ended = ended or event.type == "message_stop"
             if ended and message and message.stop_reason:
                 return message

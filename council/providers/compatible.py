@@ -114,7 +114,7 @@ class Adapter(Hosted):
                 if choice.get("error"):
                     raise self._stream_error(model, choice)
                 chat.add(choice)
-                reply.streamed += streamed_text(choice.get("delta"))
+                reply.count_streamed(*streamed_text(choice.get("delta")))
 
         arguments = {name: value for name, value in body.items() if name != "stream"}
         arguments["extra_body"] = self.spec.extra_body

@@ -14,7 +14,7 @@ import anyio._backends._asyncio  # noqa: F401 (otherwise the first connection im
 import httpx2
 
 from council.domain.base import Json
-from council.domain.cost import tokens_in
+from council.domain.cost import BYTES_PER_TOKEN
 from council.providers.abilities import Abilities, abilities_of
 from council.providers.answers import schema_request, unwrapped
 from council.providers.catalog import window_of
@@ -162,7 +162,7 @@ class Hosted(Provider, ABC):
             failure = self._translated(error, model, seconds)
             if reply and (reply.begun or reply.usage):
                 failure.billed, failure.usage = True, reply.usage
-                failure.streamed_tokens = tokens_in(*reply.streamed)
+                failure.streamed_tokens = int(reply.streamed_bytes / BYTES_PER_TOKEN)
             raise failure from None  # the SDK's error holds the request, and so the key
 
     def _translated(self, error: Exception, model: str, seconds: float) -> ProviderError:

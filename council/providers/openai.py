@@ -115,7 +115,7 @@ class Adapter(Hosted):
             elif status == "error":
                 response.update(status="failed", error=event)
             elif status.endswith(".delta"):
-                reply.streamed.append(str(event.get("delta")))
+                reply.count_streamed(str(event.get("delta")))
 
         # As `extra_body` it goes as it is. The SDK would walk the schema and the whole history against its types.
         arguments = {"extra_body": body}

@@ -22,8 +22,8 @@ class Completion:
     on_first_byte: Callable[[], None]
     begun: bool = False
     usage: Usage | None = None
-    streamed: list[str] = field(default_factory=list)
-    """The pieces of text, thought and tool input. A stream reports their count only at its end."""
+    streamed_bytes: int = 0
+    """Of text, thought and tool input. A stream reports their tokens only at its end."""
     served_by: str | None = None
     text: str | None = ""
     """None when the model has finished reading and was not asked for the answer."""
@@ -34,6 +34,9 @@ class Completion:
         if not self.begun:
             self.begun = True
             self.on_first_byte()
+
+    def count_streamed(self, *pieces: str) -> None:
+        self.streamed_bytes += sum(len(piece.encode(errors="replace")) for piece in pieces)
 
 
 async def read_whole(create: Any, arguments: Json, reply: Completion) -> str:
