@@ -1,20 +1,18 @@
 """A team's policy for reviews: `[review]` in .council.toml."""
 
-import re
-from functools import lru_cache
 from typing import Annotated, Self
 
-from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from council.domain.request import Name, Priority
 from council.settings import Section
+from council.workspace.ignore_patterns import matcher
 
 
 def _valid(patterns: list[str]) -> list[str]:
     try:
-        GitIgnoreSpec.from_lines(patterns)
-    except (ValueError, re.error) as error:
+        matcher(*patterns)
+    except ValueError as error:
         raise ValueError(f"write patterns as in .gitignore. {error}") from None
     return patterns
 
@@ -23,12 +21,7 @@ Patterns = Annotated[list[Name], AfterValidator(_valid)]
 
 
 def any_matches(patterns: list[str], paths: list[str]) -> bool:
-    return any(map(_compiled(*patterns).match_file, paths))
-
-
-@lru_cache(maxsize=64)
-def _compiled(*patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns)
+    return any(map(matcher(*patterns), paths))
 
 
 class PathInstructions(Section):

@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
-from pathspec import GitIgnoreSpec
-
 from council.domain import limits
 from council.domain.errors import BadInput, TooLarge
 from council.domain.pack import FileState
 from council.domain.unread import EXCLUDED
 from council.workspace.attributes import LinguistMarks
 from council.workspace.file_kinds import is_named_as_binary
+from council.workspace.ignore_patterns import matcher
 from council.workspace.outline import folders_of
 from council.workspace.secrets import is_credential_file
 
@@ -103,9 +102,7 @@ class Screen:
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda _: False
     try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except (ValueError, re.error) as error:
+        return matcher(*patterns)
+    except ValueError as error:
         raise BadInput(f".council.toml: `exclude` takes patterns as in .gitignore. {error}.") from None
