@@ -13,7 +13,6 @@ from council.domain.change import Change
 from council.domain.cost import tokens_in
 from council.domain.review_minutes import Seen
 from council.domain.unread import coverage_of_unsent
-from council.findings.anchors import Code
 from council.findings.cutting import FILE_MARGIN
 from council.findings.estimates import part_cost
 from council.findings.ledgers import Ledger
@@ -76,7 +75,7 @@ async def _planned(deps: Dependencies, given: PlanReading) -> ReadingPlan:
         stored.append(StoredPart(ref=ref, tokens=tokens_in(text), seat=seat))
         if seat and not given.as_released:
             stored[-1].folders = list(dict.fromkeys(p.path.rpartition("/")[0] or p.path for p in pieces))[:20]
-    code = Code(change, case.snapshot.read, case.snapshot.matching)
+    code = case.code()
     return ReadingPlan(
         ref=await folder.keep(assignment.model_dump_json()),
         parts=stored,
